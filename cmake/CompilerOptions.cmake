@@ -1,0 +1,14 @@
+option(PCIEBW_WERROR "Treat compiler warnings as errors" OFF)
+set(PCIEBW_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize= takes them")
+
+# Designated initialisers leave out fields whose default is right, so that warning is off.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                    -Wno-missing-field-initializers)
+if(PCIEBW_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(PCIEBW_SANITIZE)
+  add_compile_options(-fsanitize=${PCIEBW_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${PCIEBW_SANITIZE})
+endif()

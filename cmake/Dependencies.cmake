@@ -1,0 +1,8 @@
+find_package(Threads REQUIRED)
+find_package(OpenCL REQUIRED)
+find_path(OPENCL_HPP_INCLUDE_DIR CL/opencl.hpp REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_path(HWLOC_INCLUDE_DIR hwloc.h REQUIRED)
+find_library(HWLOC_LIBRARY hwloc REQUIRED)

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "pcie_bandwidth/model/link.hpp"
+
+namespace pcie_bandwidth::diagnose {
+
+enum class Load {
+  idle,      // only the error counters mean anything
+  begun,     // data is moving, but it has paused since the last reading
+  unbroken,  // data has moved ever since the last reading
+};
+
+// Folds any number of readings of one path into what a run reports, in constant memory.
+class LinkLog {
+ public:
+  explicit LinkLog(Link before_run);
+
+  void add(Duration since_run_began, const Link& reading, Load load);
+
+  // The link under load (as it was before the run if it never was loaded), its falls, and how far
+  // each error counter rose.
+  Link summary() const;
+
+ private:
+  Link summary_;
+};
+
+}  // namespace pcie_bandwidth::diagnose

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pcie_bandwidth/model/command.hpp"
+#include "pcie_bandwidth/model/contention.hpp"
+#include "pcie_bandwidth/model/finding.hpp"
+#include "pcie_bandwidth/model/gpu.hpp"
+#include "pcie_bandwidth/model/host.hpp"
+#include "pcie_bandwidth/model/matrix.hpp"
+#include "pcie_bandwidth/model/result.hpp"
+#include "pcie_bandwidth/model/soak.hpp"
+#include "pcie_bandwidth/model/tuning.hpp"
+
+namespace pcie_bandwidth {
+
+// The result document of every command that looks at a machine.
+struct Run {
+  Command command = Command::measure;
+  bool complete = true;  // false when cut short, and in the files of a soak that is still going
+  Host host;
+  // The chosen GPUs in the order of -g, then those on the bus that OpenCL lacks.
+  std::vector<Gpu> gpus;
+  std::vector<Result> results;
+  std::vector<Total> totals;
+  std::vector<Finding> findings;  // worst first
+  std::optional<Verdict> verdict;
+  // Sentences that every format must show, such as "this is memory, not PCIe".
+  std::vector<std::string> notes;
+
+  std::vector<Sweep> sweeps;
+  std::vector<Recommendation> recommendations;  // `topology` and `matrix`
+  std::optional<Matrix> matrix;
+  std::vector<Contention> contention;
+  std::vector<Soak> soaks;
+  std::vector<Latency> latencies;
+  std::vector<Tuning> tunings;
+
+  bool operator==(const Run&) const = default;
+};
+
+// Null if the run has no such GPU.
+const Gpu* find_gpu(const Run& run, GpuIndex index);
+Gpu* find_gpu(Run& run, GpuIndex index);
+
+}  // namespace pcie_bandwidth

@@ -1,0 +1,9 @@
+add_module(model)
+add_module(topology USES model LINKS ${HWLOC_LIBRARY} ${CMAKE_DL_LIBS})
+add_module(opencl USES model LINKS OpenCL::OpenCL Threads::Threads ${CMAKE_DL_LIBS})
+add_module(diagnose USES model)
+add_module(measure USES model diagnose LINKS Threads::Threads)
+add_module(report USES model LINKS nlohmann_json::nlohmann_json)
+add_module(cli USES model topology opencl diagnose measure report LINKS CLI11::CLI11)
+
+set_property(SOURCE model/version.cpp PROPERTY COMPILE_DEFINITIONS PCIEBW_VERSION="${PROJECT_VERSION}")

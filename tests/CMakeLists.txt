@@ -1,0 +1,16 @@
+find_package(GTest REQUIRED)
+
+# Each module's tests are one program, MODULE_tests, made of every source in tests/MODULE.
+foreach(module model topology opencl diagnose measure report cli)
+  file(GLOB sources CONFIGURE_DEPENDS ${module}/*.cpp)
+  if(NOT sources)
+    continue()
+  endif()
+  add_executable(${module}_tests ${sources})
+  # Optimising the tests would double the build time and gain nothing.
+  target_compile_options(${module}_tests PRIVATE -O0)
+  target_include_directories(${module}_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_definitions(${module}_tests PRIVATE TEST_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+  target_link_libraries(${module}_tests PRIVATE pciebw_${module} GTest::gmock GTest::gtest_main)
+  add_test(NAME ${module} COMMAND ${module}_tests)
+endforeach()
