@@ -1,0 +1,59 @@
+#include "pcie_bandwidth/cli/arguments.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "pcie_bandwidth/cli/words.hpp"
+#include "pcie_bandwidth/model/errors.hpp"
+
+namespace pcie_bandwidth::cli {
+namespace {
+
+CLI::Option* declare(CLI::App& app, const OptionSpec& spec) {
+  const std::string names = fmt::format("{}", fmt::join(spec.names, ","));
+  if (spec.kind == ValueKind::none) return app.add_flag(names);
+  return app.add_option(names)->expected(1)->take_all();
+}
+
+}  // namespace
+
+Arguments split_arguments(std::span<const std::string> arguments) {
+  // Commands are left as plain words, so that options may stand on either side of them.
+  CLI::App app;
+  app.set_help_flag();
+  app.allow_extras();
+  std::map<const OptionSpec*, const CLI::Option*> declared;
+  for (const OptionSpec& spec : option_table()) declared[&spec] = declare(app, spec);
+  try {
+    app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
+  } catch (const CLI::ParseError&) {
+    // An option takes whatever follows it, so only the last can go without.
+    throw BadRequest(fmt::format("{} needs a value after it", in_quotes(arguments.back())));
+  }
+
+  Arguments split;
+  for (const auto& [spec, option] : declared) {
+    for (const std::string& value : option->results()) {
+      if (spec->kind == ValueKind::none && value != "true") {
+        throw BadRequest(fmt::format("{} takes no value", spec->names.back()));
+      }
+      split.values[spec].push_back(value);
+    }
+  }
+  bool options_ended = false;
+  for (const std::string& word : app.remaining()) {
+    if (options_ended || !word.starts_with('-') || word == "-") {
+      split.words.push_back(word);
+    } else if (word == "--") {
+      options_ended = true;
+    } else {
+      split.unknown_options.push_back(word);
+    }
+  }
+  return split;
+}
+
+}  // namespace pcie_bandwidth::cli

@@ -1,0 +1,170 @@
+#include "pcie_bandwidth/cli/options.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <iterator>
+#include <sstream>
+
+#include "cli/refusal.hpp"
+#include "pcie_bandwidth/cli/help.hpp"
+
+namespace pcie_bandwidth::cli {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::IsNotSubstring;
+using testing::IsSubstring;
+using Words = std::vector<std::string>;
+
+Words words_of(const std::string& line) {
+  std::istringstream text(line);
+  return {std::istream_iterator<std::string>(text), {}};
+}
+
+Options parse(const std::string& line) { return std::get<Options>(parse_options(words_of(line))); }
+
+std::string help(const std::string& line) {
+  return std::get<HelpText>(parse_options(words_of(line))).text;
+}
+
+class CommandLine : public testing::Test {
+  void SetUp() override { unsetenv("PCIEBW_FORMAT"); }
+  void TearDown() override { unsetenv("PCIEBW_FORMAT"); }
+};
+
+TEST_F(CommandLine, WithNothingGivenLeavesEveryChoiceToTheCommand) {
+  EXPECT_EQ(parse("").request, Request{});
+  EXPECT_EQ(parse("").format, report::Format::table);
+}
+
+TEST_F(CommandLine, TakesTheOriginalToolsOptions) {
+  const Request expected{.gpus = {GpuIndex{0}, GpuIndex{1}},
+                         .cores = {CoreId{0}, CoreId{12}},
+                         .iterations = 5,
+                         .size_count = 3,
+                         .memories = {Memory::pageable}};
+  EXPECT_EQ(parse("-g 0,1 -c 0,12 -i 5 -p 0 -s 3").request, expected);
+  EXPECT_EQ(parse("-g0,1 -c0,12 -i5 -p0 -s3").request, expected);
+  EXPECT_EQ(parse("--gpu_list 0,1 --cores=0,12 --iterations 5 --pinned 0 --sizes 3").request,
+            expected);
+  EXPECT_EQ(help("-?"), help("--help"));
+}
+
+TEST_F(CommandLine, TakesOptionsOnEitherSideOfTheCommand) {
+  const Request expected{
+      .command = Command::soak,
+      .all_gpus = true,
+      .memory_nodes = {NodeId{1}},
+      .min_size = 1_MiB,
+      .max_size = 2_MiB,
+      .flows = {Flow::bidir},
+      .pinning = Pinning::driver,
+      .verify = false,
+      .skip_busy = true,
+      .timeout = 5s,
+      .duration = 2h,
+      .expectations = {8, {LinkMode{4, 16}}, {Rate::from_gb_s(20)}, true, {FindingCode::gpu_busy}}};
+  EXPECT_EQ(parse("-g ALL --memory-node 1 --min-size 1M --max-size 2M -d bidir --strict Soak "
+                  "--pinning driver --no-verify --skip-busy --timeout 5 --duration 2h "
+                  "--expect-gpus 8 --expect-link 4x16 --min-rate 20 --allow gpu-busy")
+                .request,
+            expected);
+}
+
+TEST_F(CommandLine, KeepsFileNamesAsTheyAre) {
+  const Options options = parse("report check [a,b] -o A.json -o b.csv -- -g");
+  EXPECT_EQ(options.inputs, (std::vector<std::filesystem::path>{"check", "[a,b]", "-g"}));
+  ASSERT_EQ(options.outputs.size(), 2);
+  EXPECT_EQ(options.outputs[0].path, "A.json");
+  EXPECT_EQ(options.outputs[1].format, report::Format::csv);
+  EXPECT_EQ(parse("--sysfs check").sysfs, "check");
+  EXPECT_EQ(parse("topology --hwloc-xml a.xml").hwloc_xml, "a.xml");
+  EXPECT_DOUBLE_EQ(parse("compare a b --tolerance 3%").tolerance, 0.03);
+}
+
+TEST_F(CommandLine, RepeatedListsAddUpAndOtherwiseTheLastValueWins) {
+  EXPECT_EQ(parse("-g 0 -g 1 -i 3 -i 4").request, parse("-g 0,1 -i 4").request);
+  EXPECT_EQ(parse("check --min-rate 20,5 -g 0,1").request.expectations.min_rates.size(), 2);
+}
+
+TEST_F(CommandLine, TheFormatOptionBeatsTheVariable) {
+  setenv("PCIEBW_FORMAT", "Legacy\r", 1);
+  EXPECT_EQ(parse("").format, report::Format::legacy);
+  setenv("PCIEBW_FORMAT", "yaml", 1);
+  EXPECT_EQ(parse("-f csv").format, report::Format::csv);
+  EXPECT_PRED_FORMAT2(IsSubstring, "bad PCIEBW_FORMAT", refusal(parse, ""));
+  setenv("PCIEBW_FORMAT", "", 1);
+  EXPECT_EQ(parse("").format, report::Format::table);
+}
+
+TEST_F(CommandLine, RefusalsNameTheCauseAndTheWayOut) {
+  const std::vector<std::pair<const char*, const char*>> cases{
+      {"chekc", "unknown command \"chekc\" (did you mean check?)"},
+      {"topo", "did you mean topology?"},
+      {"help", "did you mean --help?"},
+      {"--gpu 0", "unknown option \"--gpu\" (did you mean --gpus?)"},
+      {"--min_size=4K", "did you mean --min-size?"},
+      {"-G 0", "did you mean -g?"},
+      {"-g 0, 1", "put quotes around"},
+      {"check --min-size 4 KiB", "put quotes around"},
+      {"-g", "\"-g\" needs a value"},
+      {"check --strict=no", "--strict takes no value"},
+      {"-i 0", "bad -i/--iterations: \"0\" is not a whole number from 1 to 1000000"},
+      {"-i -1", "from 1 to 1000000"},
+      {"-i 1000001", "from 1 to 1000000"},
+      {"-s 99999999999999999999", "from 1 to 64"},
+      {"-s 3 --max-size 1G", "give one of them"},
+      {"--min-size 2M --max-size 1M", "--min-size (2 MiB) must not be above --max-size (1 MiB)"},
+      {"--strict", "the main run does not take --strict, which is for check and soak"},
+      {"check -s 3", "check does not take -s/--sizes, which is for the main run"},
+      {"-f jsno", "did you mean json?"},
+      {"report", "at least one"},
+      {"compare a", "OLD and NEW, but got 1"}};
+  for (const auto& [line, cause] : cases) {
+    EXPECT_PRED_FORMAT2(IsSubstring, cause, refusal(parse, line));
+  }
+  EXPECT_PRED_FORMAT2(IsNotSubstring, "did you mean", refusal(parse, "banana"));
+  EXPECT_EQ(parse("-i 1000000").request.iterations, 1'000'000);
+}
+
+TEST_F(CommandLine, AnEmptyValueIsRefused) {
+  for (const OptionSpec& option : option_table()) {
+    if (option.kind == ValueKind::none) continue;
+    Words line{std::string(name_of(option.commands.front())), std::string(option.names[0]), ""};
+    if (line.front() == "compare") line.insert(line.end(), {"old", "new"});
+    EXPECT_PRED_FORMAT2(IsSubstring, "bad " + line[1], refusal(parse_options, line));
+  }
+}
+
+TEST_F(CommandLine, ARefusalIsOneShortHarmlessLine) {
+  const std::string message =
+      refusal(parse_options, Words{"-f", "a\n\x1b[2J\xff" + std::string(100'000, 'z')});
+  EXPECT_LT(message.size(), 200);
+  EXPECT_EQ(message.find_first_of("\n\x1b\xff"), std::string::npos) << message;
+}
+
+TEST_F(CommandLine, HelpFitsATerminal) {
+  EXPECT_LE(std::ranges::count(help("--help"), '\n'), 23);
+  std::string all = help("--help") + help("--help-all");
+  for (const CommandSpec& spec : command_table()) all += command_help(spec.command);
+  std::istringstream lines(all);
+  for (std::string line; std::getline(lines, line);) EXPECT_LT(line.size(), 80) << line;
+}
+
+TEST_F(CommandLine, HelpOfACommandShowsOnlyItsOptions) {
+  EXPECT_PRED_FORMAT2(IsSubstring, "--duration TIME", help("soak -h"));
+  EXPECT_PRED_FORMAT2(IsNotSubstring, "--duration", help("--bogus check -h"));
+  EXPECT_TRUE(help("--version").starts_with("PCIeBandwidth 1."));
+}
+
+TEST_F(CommandLine, EveryCommandHasAnExampleThatParses) {
+  ASSERT_EQ(command_table().size(), names_of(Command{}).size());
+  for (const CommandSpec& spec : command_table()) {
+    EXPECT_EQ(parse(example(spec).substr(program_name.size())).request.command, spec.command);
+  }
+}
+
+}  // namespace
+}  // namespace pcie_bandwidth::cli
