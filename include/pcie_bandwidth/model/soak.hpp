@@ -36,6 +36,9 @@ struct TimelinePoint {
 struct Soak {
   GpuIndex gpu{};
   Duration elapsed{};
+  // A trial before the soak showed that the other GPUs take bandwidth from it. Its rate then
+  // depends on how their turns fall, and says nothing about its link.
+  bool slowed_by_others = false;
   Bytes verified;  // both directions together
   std::uint64_t transfers = 0;
   std::uint64_t corrupt_turns = 0;  // a turn is a few transfers that are checked together
