@@ -14,3 +14,6 @@ foreach(module model topology opencl diagnose measure report cli)
   target_link_libraries(${module}_tests PRIVATE pciebw_${module} GTest::gmock GTest::gtest_main)
   add_test(NAME ${module} COMMAND ${module}_tests)
 endforeach()
+
+add_subdirectory(layer)
+add_subdirectory(e2e)

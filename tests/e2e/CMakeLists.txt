@@ -1,0 +1,10 @@
+# The distribution's Python, since that is the one with pytest and jsonschema.
+find_program(PCIEBW_PYTHON python3 HINTS /usr/bin REQUIRED)
+
+# One ctest test per file. They mostly wait for simulated links, so `ctest -j` pays.
+file(GLOB files CONFIGURE_DEPENDS test_*.py)
+foreach(file IN LISTS files)
+  string(REGEX REPLACE ".*/test_(.*)\\.py" "e2e_\\1" name ${file})
+  add_test(NAME ${name} COMMAND ${PCIEBW_PYTHON} -B -m pytest ${file})
+  set_tests_properties(${name} PROPERTIES LABELS e2e ENVIRONMENT PCIEBW_BUILD=${PROJECT_BINARY_DIR})
+endforeach()

@@ -1,0 +1,71 @@
+"""Puts a machine into a folder, and gives the environment in which the program sees only that."""
+
+import json
+import os
+from collections import Counter
+
+from .layer import Configuration
+from .machine import gpus_in
+from .paths import KERNEL_CACHE, LIBRARIES, SOURCE
+from .sysfs import Tree
+
+POCL = "libpocl.so.2"
+LEDGER_BYTES = 32 * 1024
+INHERITED = ("PATH", "LLVM_PROFILE_FILE", "GCOV_PREFIX", "UBSAN_OPTIONS", "TSAN_OPTIONS")
+# The default status of a sanitizer's report, 1, is one that the program also uses.
+SANITIZERS = {
+    "ASAN_OPTIONS": "exitcode=99:allocator_may_return_null=1",
+    "LSAN_OPTIONS": f"print_suppressions=0:suppressions={SOURCE}/tests/e2e/leaks.supp",
+}
+
+
+class Installation:
+    """`runtimes` are the registered OpenCL libraries. The layer, if used, lies over the first."""
+
+    def __init__(self, machine, folder, runtimes=(POCL,), layer=True):
+        self.tree = Tree(machine, folder)
+        self._ledger = folder / "ledger"
+        self._ledger.write_bytes(b"\n" * LEDGER_BYTES)
+        vendors = folder / "vendors"
+        vendors.mkdir()
+        for number, library in enumerate(runtimes):
+            (vendors / f"{number}.icd").write_text(f"{library}\n")
+        # Both name the loader's folder, but OCL_ICD_VENDORS also tells the program to look no
+        # further.
+        look_further = not all(gpu.registered for gpu in gpus_in(machine))
+        self.environment = {name: os.environ[name] for name in INHERITED if name in os.environ}
+        self.environment |= SANITIZERS | {
+            "OPENCL_VENDOR_PATH" if look_further else "OCL_ICD_VENDORS": str(vendors),
+            "HOME": str(folder),
+            "TERM": "xterm",
+            "LD_LIBRARY_PATH": str(LIBRARIES),
+            "FAKE_MACHINE_NVML": str(self.tree.nvml),
+            "POCL_CACHE_DIR": str(KERNEL_CACHE),
+            # The same on every machine, so that kernels have the same shape.
+            "POCL_MAX_PTHREAD_COUNT": "2",
+            # Otherwise PoCL compiles a kernel again for each size of work group.
+            "POCL_WORK_GROUP_SPECIALIZATION": "0",
+        }
+        if layer:
+            self._add_layer(machine, folder / "layer.json")
+
+    def _add_layer(self, machine, file):
+        configuration = Configuration(machine, self.tree)
+        file.write_text(json.dumps(configuration.document(self._ledger)))
+        self.environment |= {
+            "OPENCL_LAYERS": str(LIBRARIES / "libnvidia-opencl.so.1"),
+            "FAKE_MACHINE_LAYER": str(file),
+            "POCL_DEVICES": " ".join(["pthread"] * max(len(configuration.devices), 1)),
+        }
+
+    def arguments(self, arguments):
+        arguments = [str(argument) for argument in arguments]
+        looks_elsewhere = arguments[:1] in (["report"], ["compare"]) or "--hwloc-xml" in arguments
+        if looks_elsewhere or "--sysfs" in arguments:
+            return arguments
+        return [*arguments, "--sysfs", str(self.tree.root)]
+
+    def ledger(self):
+        """The layer's counters as they are now; docs/testing.md lists them."""
+        lines = (line.split() for line in self._ledger.read_text().splitlines())
+        return Counter({" ".join(words[:-1]): int(words[-1]) for words in lines if words})

@@ -1,0 +1,87 @@
+"""Turns a machine into the configuration that tests/layer/config.hpp describes."""
+
+from dataclasses import asdict
+
+from .faults import Fault, Slow
+from .identity import c_string, identity
+from .machine import VENDORS, Gpu, Switch, gpus_in, parts_below
+
+PLATFORM_NAME, PLATFORM_VENDOR = 0x0902, 0x0903
+DIRECTIONS = ("h2d", "d2h")
+UNLIMITED = 1e5  # GB/s
+ANY_DEVICE = -1
+
+
+def encoded(answers):
+    return [[parameter, list(answer)] for parameter, answer in answers.items()]
+
+
+def behaviour(gpu, changes):
+    return {
+        "weight": gpu.weight,
+        "overhead": gpu.latency * (gpu.rate or UNLIMITED) * 1e9,
+        "speeds": dict.fromkeys(("own", "driver", "pageable", "kernel"), 1) | gpu.speeds,
+        "spells": [asdict(fault) for fault in gpu.faults if isinstance(fault, Slow)],
+        "changes": [{"time": time, "path": str(path), "text": f"{text}\n"}
+                    for time, files in sorted(changes, key=lambda change: change[0])
+                    for path, text in files.items()],
+        "refuses_own_pages": gpu.refuses_own_pages,
+        "moves_host_buffers": gpu.moves_host_buffers,
+    }
+
+
+class Configuration:
+    def __init__(self, machine, tree):
+        self.platforms = {}
+        self.devices = []
+        self.played = []  # the GPU behind each device
+        self.limits = []
+        self.faults = [fault.describe(ANY_DEVICE) for fault in machine.faults]
+
+        gpus = [gpu for gpu in gpus_in(machine) if gpu.in_opencl]
+        for gpu in gpus:
+            self._add_gpu(gpu, tree, VENDORS[gpu.vendor].platform, second_listing=False)
+        for gpu in gpus:
+            if gpu.also_on:
+                self._add_gpu(gpu, tree, gpu.also_on, second_listing=True)
+        if machine.cpu_device:
+            self._add_device(Gpu(rate=None), None, "", {}, [])
+
+        for gpu in dict.fromkeys(self.played):
+            self._add_limit([gpu], ["h2d"], gpu.rate or UNLIMITED)
+            self._add_limit([gpu], ["d2h"], gpu.d2h or gpu.rate or UNLIMITED)
+            self._add_limit([gpu], DIRECTIONS, gpu.both)
+        switches = [part for part in parts_below(machine) if isinstance(part, Switch)]
+        for direction in DIRECTIONS:
+            self._add_limit(gpus, [direction], machine.host_rate)
+            for switch in switches:
+                self._add_limit(gpus_in(switch), [direction], switch.rate)
+
+    def _add_gpu(self, gpu, tree, platform, second_listing):
+        self.faults += [fault.describe(len(self.devices))
+                        for fault in gpu.faults if isinstance(fault, Fault)]
+        extensions, answers = identity(gpu, tree.addresses[gpu], second_listing)
+        self._add_device(gpu, platform, extensions, answers, tree.changes[gpu])
+
+    def _add_device(self, gpu, platform, extensions, answers, changes):
+        names = {PLATFORM_NAME: platform, PLATFORM_VENDOR: platform} if platform else {}
+        self.platforms.setdefault(platform, {
+            "answers": encoded({key: c_string(name) for key, name in names.items()}),
+            "registered": gpu.registered,
+        })
+        self.played.append(gpu)
+        self.devices.append(behaviour(gpu, changes) | {
+            "platform": list(self.platforms).index(platform),
+            "extensions": extensions,
+            "answers": encoded(answers),
+        })
+
+    def _add_limit(self, gpus, directions, rate):
+        if rate:
+            devices = [index for index, gpu in enumerate(self.played) if gpu in gpus]
+            self.limits.append(
+                {"devices": devices, "directions": directions, "bytes_per_second": rate * 1e9})
+
+    def document(self, ledger):
+        return {"platforms": list(self.platforms.values()), "devices": self.devices,
+                "limits": self.limits, "faults": self.faults, "ledger": str(ledger)}

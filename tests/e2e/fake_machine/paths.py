@@ -1,0 +1,8 @@
+import os
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[3]
+BUILD = Path(os.environ.get("PCIEBW_BUILD", SOURCE / "build")).resolve()
+PROGRAM = Path(os.environ.get("PCIEBW_PROGRAM", BUILD / "PCIeBandwidth")).resolve()
+LIBRARIES = BUILD / "tests" / "layer"
+KERNEL_CACHE = BUILD / "tests" / "kernel-cache"

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <CL/cl.h>
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+// What tests/e2e/fake_machine/layer.py writes. A device is known by its position in `devices`,
+// and its times are seconds since its first large transfer.
+namespace layer {
+
+using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
+using DeviceIndex = int;
+inline constexpr DeviceIndex no_device = -1;
+
+// Smaller transfers are probes and results, which faults leave alone.
+inline constexpr std::size_t large_transfer = 4096;
+
+// Answers to clGet*Info, by parameter.
+using Answers = std::map<cl_uint, std::vector<std::uint8_t>>;
+
+struct Platform {
+  Answers answers;
+  bool registered = true;  // otherwise only libnvidia-opencl.so.1 reveals it
+};
+
+// Transfers run at `speed` times their rate for `length`, from `start` on and every `period`.
+struct Spell {
+  double start = 0;
+  double length = 0;
+  double period = 0;
+  double speed = 1;
+};
+
+struct FileChange {
+  double time = 0;
+  std::string path;
+  std::string text;
+};
+
+struct Device {
+  std::size_t platform = 0;
+  Answers answers;
+  std::string extensions;                // added to the real ones
+  double weight = 1;                     // of its share in a limit
+  double overhead = 0;                   // what each transfer costs besides its own bytes
+  std::map<std::string, double> speeds;  // by method: own, driver, pageable, kernel
+  std::vector<Spell> spells;
+  std::vector<FileChange> changes;  // in order of time
+  bool refuses_own_pages = false;
+  bool moves_host_buffers = false;
+};
+
+// A link, an uplink or the host: these devices together move no more in these directions.
+struct Limit {
+  std::vector<DeviceIndex> devices;
+  std::vector<std::string> directions;
+  double bytes_per_second = 0;
+};
+
+// Strikes the `first` to the `last` of the occasions that match, counting from 1.
+struct Fault {
+  std::string action;                  // fail or hang a call; flip or drop a transfer
+  std::vector<std::string> occasions;  // prefixes of function names, or h2d and d2h
+  DeviceIndex device = no_device;      // which matches every call
+  double after = 0;
+  std::uint64_t first = 1;
+  std::uint64_t last = 1;
+  cl_int error = CL_OUT_OF_RESOURCES;
+};
+
+struct Config {
+  std::vector<Platform> platforms;
+  std::vector<Device> devices;
+  std::vector<Limit> limits;
+  std::vector<Fault> faults;
+  std::string ledger;
+};
+
+// Read from the file that FAKE_MACHINE_LAYER names.
+const Config& config();
+
+// State that is never destroyed, because abandoned threads still call us while the process ends.
+template <typename State>
+State& lasting() {
+  static auto* const state = new State;
+  return *state;
+}
+
+}  // namespace layer

@@ -1,0 +1,124 @@
+// Shows the real runtime's devices as the configured ones, on platforms of our own.
+
+#include <algorithm>
+#include <cstring>
+#include <span>
+
+#include "dispatch.hpp"
+
+namespace layer {
+namespace {
+
+struct RealDevices {
+  cl_platform_id platform = nullptr;
+  std::vector<cl_device_id> devices{config().devices.size()};
+
+  RealDevices() {
+    runtime.clGetPlatformIDs(1, &platform, nullptr);
+    const auto count = static_cast<cl_uint>(devices.size());
+    runtime.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, devices.data(), nullptr);
+    for (DeviceIndex index = 0; cl_device_id device : devices) owners().set(device, index++);
+  }
+};
+
+// Our platform handles point into the configuration. Only this layer ever looks behind them.
+cl_platform_id handle_of(const Platform& platform) {
+  return reinterpret_cast<cl_platform_id>(const_cast<Platform*>(&platform));
+}
+
+template <typename Handle>
+cl_int give_list(const std::vector<Handle>& list, cl_uint room, Handle* out, cl_uint* count) {
+  if (count) *count = static_cast<cl_uint>(list.size());
+  if (out) std::copy_n(list.begin(), std::min<std::size_t>(room, list.size()), out);
+  return CL_SUCCESS;
+}
+
+template <typename Value>
+cl_int give_answer(std::span<const Value> answer, size_t room, void* out, size_t* size) {
+  if (out && room < answer.size_bytes()) return CL_INVALID_VALUE;
+  if (out) std::memcpy(out, answer.data(), answer.size_bytes());
+  if (size) *size = answer.size_bytes();
+  return CL_SUCCESS;
+}
+
+template <bool registered>
+cl_int get_platforms(cl_uint room, cl_platform_id* out, cl_uint* count) {
+  std::vector<cl_platform_id> list;
+  for (const Platform& platform : config().platforms) {
+    if (platform.registered == registered) list.push_back(handle_of(platform));
+  }
+  give_list(list, room, out, count);
+  return list.empty() ? CL_PLATFORM_NOT_FOUND_KHR : CL_SUCCESS;
+}
+
+cl_int get_platform_info(cl_platform_id platform, cl_platform_info name, size_t room, void* out,
+                         size_t* size) {
+  const Answers& answers = reinterpret_cast<const Platform*>(platform)->answers;
+  if (answers.contains(name)) return give_answer(std::span(answers.at(name)), room, out, size);
+  return runtime.clGetPlatformInfo(lasting<RealDevices>().platform, name, room, out, size);
+}
+
+std::string extensions_of(cl_device_id device, const Device& played) {
+  size_t size = 0;
+  runtime.clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, 0, nullptr, &size);
+  std::string real(size, '\0');
+  runtime.clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, size, real.data(), nullptr);
+  return played.extensions + ' ' + real;
+}
+
+cl_int get_device_info(cl_device_id device, cl_device_info name, size_t room, void* out,
+                       size_t* size) {
+  const Device& played = config().devices.at(owner_of(device));
+  if (played.answers.contains(name)) {
+    return give_answer(std::span(played.answers.at(name)), room, out, size);
+  }
+  if (name == CL_DEVICE_PLATFORM) {
+    cl_platform_id platform = handle_of(config().platforms.at(played.platform));
+    return give_answer<cl_platform_id>({&platform, 1}, room, out, size);
+  }
+  if (name == CL_DEVICE_EXTENSIONS) {
+    return give_answer<char>(extensions_of(device, played), room, out, size);
+  }
+  return runtime.clGetDeviceInfo(device, name, room, out, size);
+}
+
+cl_int get_devices(cl_platform_id platform, cl_device_type wanted, cl_uint room, cl_device_id* out,
+                   cl_uint* count) {
+  std::vector<cl_device_id> list;
+  for (cl_device_id device : lasting<RealDevices>().devices) {
+    const Device& played = config().devices.at(owner_of(device));
+    cl_device_type type = 0;
+    get_device_info(device, CL_DEVICE_TYPE, sizeof type, &type, nullptr);
+    if (handle_of(config().platforms.at(played.platform)) == platform && (type & wanted) != 0) {
+      list.push_back(device);
+    }
+  }
+  // As Mesa does, this leaves the count unwritten.
+  return list.empty() ? CL_DEVICE_NOT_FOUND : give_list(list, room, out, count);
+}
+
+// Leaves out the properties, whose platform the runtime would not know.
+cl_context create_context(const cl_context_properties* /*properties*/, cl_uint count,
+                          const cl_device_id* devices,
+                          void (*notify)(const char*, const void*, size_t, void*), void* user_data,
+                          cl_int* error) {
+  return runtime.clCreateContext(nullptr, count, devices, notify, user_data, error);
+}
+
+}  // namespace
+
+void play_devices(cl_icd_dispatch& table) {
+  table.clGetPlatformIDs = get_platforms<true>;
+  table.clGetPlatformInfo = get_platform_info;
+  table.clGetDeviceIDs = get_devices;
+  table.clGetDeviceInfo = get_device_info;
+  table.clCreateContext = create_context;
+}
+
+}  // namespace layer
+
+// How a program that opens libnvidia-opencl.so.1 itself gets at the unregistered platforms.
+void* clGetExtensionFunctionAddress(const char* func_name) {
+  if (std::string_view(func_name) != "clIcdGetPlatformIDsKHR") return nullptr;
+  return reinterpret_cast<void*>(layer::get_platforms<false>);
+}

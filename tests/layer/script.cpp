@@ -1,0 +1,75 @@
+#include "script.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+#include <mutex>
+
+#include "ledger.hpp"
+
+namespace layer {
+namespace {
+
+struct Script {
+  std::mutex mutex;
+  std::map<DeviceIndex, Clock::time_point> first_load;
+  std::map<DeviceIndex, std::size_t> changes_made;
+  std::map<const Fault*, std::uint64_t> occasions_seen;
+
+  double time_of(DeviceIndex device) const {
+    const auto start = first_load.find(device);
+    return start == first_load.end() ? 0 : Seconds(Clock::now() - start->second).count();
+  }
+};
+
+void replace_file(const FileChange& change) {
+  const std::string draft = change.path + ".new";
+  std::ofstream(draft) << change.text;
+  std::filesystem::rename(draft, change.path);
+}
+
+bool matches(const Fault& fault, std::string_view occasion, DeviceIndex device) {
+  return (fault.device == no_device || fault.device == device) &&
+         std::ranges::any_of(fault.occasions,
+                             [&](const auto& prefix) { return occasion.starts_with(prefix); });
+}
+
+}  // namespace
+
+void note_load(DeviceIndex device) {
+  auto& script = lasting<Script>();
+  const std::scoped_lock lock(script.mutex);
+  script.first_load.try_emplace(device, Clock::now());
+  const auto& changes = config().devices.at(device).changes;
+  for (auto& made = script.changes_made[device];
+       made < changes.size() && changes[made].time <= script.time_of(device); ++made) {
+    replace_file(changes[made]);
+  }
+}
+
+double current_speed(DeviceIndex device) {
+  auto& script = lasting<Script>();
+  const std::scoped_lock lock(script.mutex);
+  double speed = 1;
+  for (const Spell& spell : config().devices.at(device).spells) {
+    const double elapsed = script.time_of(device) - spell.start;
+    if (elapsed >= 0 && std::fmod(elapsed, spell.period) < spell.length) speed *= spell.speed;
+  }
+  return speed;
+}
+
+const Fault* fault_for(std::string_view occasion, DeviceIndex device) {
+  auto& script = lasting<Script>();
+  const std::scoped_lock lock(script.mutex);
+  for (const Fault& fault : config().faults) {
+    if (!matches(fault, occasion, device) || script.time_of(device) < fault.after) continue;
+    const auto seen = ++script.occasions_seen[&fault];
+    if (seen < fault.first || seen > fault.last) continue;
+    record("fault " + std::string(occasion));
+    return &fault;
+  }
+  return nullptr;
+}
+
+}  // namespace layer

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "config.hpp"
+
+namespace layer {
+
+struct Route {
+  DeviceIndex device = no_device;
+  std::string_view direction;
+
+  bool operator==(const Route&) const = default;
+};
+
+// The bytes per second of each route while all of them are in use: every rate grows in proportion
+// to its device's weight until a limit on its way is full. Every route must have a limit.
+std::vector<double> share_out(const std::vector<Route>& routes);
+
+}  // namespace layer
