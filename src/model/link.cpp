@@ -23,13 +23,13 @@ std::string to_string(const LinkMode& mode) {
 
 Link link_over(std::vector<Hop> hops) {
   Link link;
-  for (const Hop& hop : hops) {
-    if (hop.kind != HopKind::real) continue;
-    // Of equally slow hops the lowest wins: it is the one nearest to the card.
-    if (!link.rate || (hop.rate && *hop.rate <= *link.rate)) {
-      link.mode = hop.mode;
-      link.rate = hop.rate;
-      link.device = hop.device;
+  // The hop nearest to the card wins a tie. If it is unknown, the others prove nothing.
+  for (auto hop = hops.rbegin(); hop != hops.rend(); ++hop) {
+    if (hop->kind != HopKind::real) continue;
+    if (!link.device || (hop->rate && link.rate && *hop->rate < *link.rate)) {
+      link.mode = hop->mode;
+      link.rate = hop->rate;
+      link.device = hop->device;
     }
   }
   link.hops = std::move(hops);

@@ -1,0 +1,69 @@
+#include "export_file.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cerrno>
+#include <fstream>
+
+#include "pcie_bandwidth/model/errors.hpp"
+#include "pcie_bandwidth/topology/sysfs_values.hpp"
+
+namespace pcie_bandwidth::topology {
+namespace {
+
+// The export of a machine with thousands of cores takes a few MiB.
+constexpr Bytes largest_export = 64_MiB;
+
+BadRequest refusal(const Path& file, std::string_view cause) {
+  return BadRequest(fmt::format("cannot read '{}' as an lstopo export: {}", file.string(), cause));
+}
+
+std::string contents_of(const Path& file) {
+  std::ifstream stream(file, std::ios::binary);
+  std::string text;
+  std::array<char, 4096> block{};
+  while (stream.read(block.data(), block.size()).gcount() > 0) {
+    text.append(block.data(), stream.gcount());
+    if (text.size() > largest_export.count()) {
+      throw refusal(file, "it is larger than " + to_string(largest_export));
+    }
+  }
+  if (!stream.eof()) throw refusal(file, std::generic_category().message(errno));
+  return text;
+}
+
+// hwloc's own parser takes neither a byte-order mark nor CRLF, and gives no reason for a refusal.
+std::string xml_in(const Path& file) {
+  std::string text = contents_of(file);
+  std::erase(text, '\r');
+  const auto start = text.find("<topology");
+  if (start == std::string::npos) {
+    throw refusal(file, "it holds no <topology>; make one with 'lstopo machine.xml'");
+  }
+  text.erase(0, start);
+  if (text.find("</topology>") == std::string::npos) throw refusal(file, "it is cut short");
+  constexpr std::string_view before_version = "<topology version=\"";
+  if (text.starts_with(before_version) &&
+      parse_count(text.substr(before_version.size(), 1)) > std::uint64_t{HWLOC_VERSION_MAJOR}) {
+    throw refusal(file, "its format is too new; export it with 'lstopo --export-xml-flags v2'");
+  }
+  return text;
+}
+
+}  // namespace
+
+Topology load_export(const Path& file) {
+  const std::string xml = xml_in(file);
+  Topology topology = new_topology();
+  hwloc_topology_set_flags(topology.get(), HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
+  hwloc_topology_set_io_types_filter(topology.get(), HWLOC_TYPE_FILTER_KEEP_ALL);
+  const auto with_terminator = static_cast<int>(xml.size() + 1);
+  if (hwloc_topology_set_xmlbuffer(topology.get(), xml.c_str(), with_terminator) != 0 ||
+      hwloc_topology_load(topology.get()) != 0) {
+    throw refusal(file, "hwloc finds it malformed");
+  }
+  return topology;
+}
+
+}  // namespace pcie_bandwidth::topology

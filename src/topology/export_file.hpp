@@ -1,0 +1,11 @@
+#pragma once
+
+#include "files.hpp"
+#include "hwloc_topology.hpp"
+
+namespace pcie_bandwidth::topology {
+
+// Loads an lstopo export with all its PCI devices. Throws BadRequest, naming the file.
+Topology load_export(const Path& file);
+
+}  // namespace pcie_bandwidth::topology

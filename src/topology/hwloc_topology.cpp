@@ -1,0 +1,85 @@
+#include "hwloc_topology.hpp"
+
+#include <algorithm>
+#include <map>
+#include <new>
+
+namespace pcie_bandwidth::topology {
+namespace {
+
+std::vector<hwloc_obj_t> objects_of(hwloc_topology_t topology, hwloc_obj_type_t type) {
+  std::vector<hwloc_obj_t> objects;
+  for (hwloc_obj_t object = nullptr;
+       (object = hwloc_get_next_obj_by_type(topology, type, object)) != nullptr;) {
+    objects.push_back(object);
+  }
+  std::ranges::sort(objects, {}, &hwloc_obj::os_index);
+  return objects;
+}
+
+std::vector<CoreId> first_threads_first(const std::vector<hwloc_obj_t>& threads) {
+  std::map<hwloc_obj_t, unsigned> seen_on_core;
+  std::multimap<unsigned, CoreId> by_turn;
+  for (hwloc_obj_t thread : threads) {
+    const bool on_core = thread->parent->type == HWLOC_OBJ_CORE;
+    by_turn.emplace(on_core ? seen_on_core[thread->parent]++ : 0, CoreId{thread->os_index});
+  }
+  std::vector<CoreId> cores;
+  cores.reserve(by_turn.size());
+  for (const auto& [turn, core] : by_turn) cores.push_back(core);
+  return cores;
+}
+
+// hwloc lends a node without CPUs those of its neighbours. The kernel numbers such nodes last.
+hwloc_obj_t home_of(hwloc_obj_t thread, const std::vector<hwloc_obj_t>& nodes) {
+  hwloc_obj_t home = nullptr;
+  for (hwloc_obj_t node : nodes) {
+    if (hwloc_bitmap_isset(node->cpuset, thread->os_index) == 0) continue;
+    if (home == nullptr || hwloc_bitmap_weight(node->cpuset) < hwloc_bitmap_weight(home->cpuset)) {
+      home = node;
+    }
+  }
+  return home;
+}
+
+}  // namespace
+
+Topology new_topology() {
+  hwloc_topology_t topology = nullptr;
+  if (hwloc_topology_init(&topology) != 0) throw std::bad_alloc();
+  return {topology, hwloc_topology_destroy};
+}
+
+Bitmap new_bitmap() {
+  Bitmap bitmap(hwloc_bitmap_alloc(), hwloc_bitmap_free);
+  if (!bitmap) throw std::bad_alloc();
+  return bitmap;
+}
+
+std::vector<Node> nodes_of(hwloc_topology_t topology, hwloc_const_cpuset_t allowed_cores) {
+  const auto objects = objects_of(topology, HWLOC_OBJ_NUMANODE);
+  std::map<hwloc_obj_t, std::vector<hwloc_obj_t>> threads_of;
+  for (hwloc_obj_t thread : objects_of(topology, HWLOC_OBJ_PU)) {
+    threads_of[home_of(thread, objects)].push_back(thread);
+  }
+  // hwloc says 0 both for no memory and for an unknown amount.
+  const bool sizes_known = hwloc_get_root_obj(topology)->total_memory > 0;
+
+  std::vector<Node> nodes;
+  for (hwloc_obj_t object : objects) {
+    Node& node = nodes.emplace_back(Node{.id = NodeId{object->os_index}});
+    std::vector<hwloc_obj_t> allowed;
+    for (hwloc_obj_t thread : threads_of[object]) {
+      node.cores.push_back(CoreId{thread->os_index});
+      if (hwloc_bitmap_isset(allowed_cores, thread->os_index) != 0) allowed.push_back(thread);
+    }
+    node.allowed_cores = first_threads_first(allowed);
+    if (sizes_known) node.memory = Bytes(object->attr->numanode.local_memory);
+    node.memory_allowed =
+        node.memory != 0_B &&
+        hwloc_bitmap_isset(hwloc_topology_get_allowed_nodeset(topology), object->os_index) != 0;
+  }
+  return nodes;
+}
+
+}  // namespace pcie_bandwidth::topology

@@ -1,0 +1,98 @@
+#include "pcie_bandwidth/topology/sysfs_values.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "pcie_bandwidth/model/text.hpp"
+
+namespace pcie_bandwidth::topology {
+namespace {
+
+template <typename Number, typename... Base>
+std::optional<Number> parse_number(std::string_view text, Base... base) {
+  text = trimmed(text);
+  Number value{};
+  const char* const last = text.data() + text.size();
+  const auto [end, error] = std::from_chars(text.data(), last, value, base...);
+  if (error != std::errc{} || end != last) return std::nullopt;
+  return value;
+}
+
+}  // namespace
+
+std::optional<std::uint64_t> parse_count(std::string_view text) {
+  return parse_number<std::uint64_t>(text);
+}
+
+std::optional<std::uint32_t> parse_hex(std::string_view text) {
+  text = trimmed(text);
+  if (text.starts_with("0x")) text.remove_prefix(2);
+  return parse_number<std::uint32_t>(text, 16);
+}
+
+std::optional<NodeId> parse_node(std::string_view text) {
+  const auto number = parse_number<unsigned>(text);
+  if (!number) return std::nullopt;
+  return NodeId{*number};
+}
+
+std::optional<int> parse_generation(std::string_view text) {
+  static constexpr std::array speeds{2.5, 5.0, 8.0, 16.0, 32.0, 64.0};
+  const auto unit = text.find("GT/s");
+  if (unit == std::string_view::npos) return std::nullopt;
+  const auto* const found = std::ranges::find(speeds, parse_number<double>(text.substr(0, unit)));
+  if (found == speeds.end()) return std::nullopt;
+  return static_cast<int>(found - speeds.begin()) + 1;
+}
+
+std::optional<int> parse_width(std::string_view text) {
+  // A link that is down reads 0, a device that is gone 63, and one without a link 255.
+  static constexpr std::array widths{1, 2, 4, 8, 12, 16, 32};
+  const auto width = parse_number<int>(text);
+  return std::ranges::find(widths, width) == widths.end() ? std::nullopt : width;
+}
+
+std::optional<std::uint64_t> parse_error_total(std::string_view text) {
+  std::optional<std::uint64_t> sum;
+  for (const std::string_view line : lines_of(text)) {
+    const auto space = line.find_last_of(" \t");
+    if (space == std::string_view::npos) return std::nullopt;
+    const auto count = parse_count(line.substr(space));
+    if (!count || line.starts_with("TOTAL_ERR")) return count;
+    if (*count > UINT64_MAX - sum.value_or(0)) return std::nullopt;
+    sum = sum.value_or(0) + *count;
+  }
+  return sum;
+}
+
+std::vector<std::string_view> lines_of(std::string_view text) {
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    const auto length = std::min(text.find('\n'), text.size() - 1) + 1;
+    if (const auto line = trimmed(text.substr(0, length)); !line.empty()) lines.push_back(line);
+    text.remove_prefix(length);
+  }
+  return lines;
+}
+
+std::optional<std::string_view> field_of(std::string_view text, std::string_view key) {
+  for (std::string_view line : lines_of(text)) {
+    if (!line.starts_with(key)) continue;
+    line.remove_prefix(key.size());
+    if (line.find_first_of(" \t:") != 0) continue;
+    line = trimmed(line);
+    return line.starts_with(':') ? trimmed(line.substr(1)) : line;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::uint64_t> count_of(std::string_view text, std::string_view key) {
+  const auto field = field_of(text, key).value_or("");
+  if (!field.ends_with("kB")) return parse_count(field);
+  const auto kibibytes = parse_count(field.substr(0, field.size() - 2));
+  if (!kibibytes || *kibibytes > UINT64_MAX / 1024) return std::nullopt;
+  return *kibibytes * 1024;
+}
+
+}  // namespace pcie_bandwidth::topology
