@@ -1,0 +1,24 @@
+# shellcheck shell=bash
+# What the scripts share: where things are, and how to configure and build. All of the output goes
+# to standard error.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
+build=$(realpath -m "${PCIEBW_BUILD_DIR:-$root/build}")
+
+# shellcheck source=scripts/lib/packages.sh
+source "$root/scripts/lib/packages.sh"
+
+is_configured() { [[ -f $build/build.ninja || -f $build/Makefile ]]; }
+
+# configure [CMAKE OPTION...]
+configure() {
+  local generator=()
+  if [[ ! -f $build/CMakeCache.txt ]] && have ninja; then generator=(-G Ninja); fi
+  cmake -S "$root" -B "$build" "${generator[@]}" --log-level=WARNING "$@" >&2
+}
+
+# compile TARGET...: under a lock, since a sweep may start several runs at once.
+compile() {
+  flock "$build" cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" \
+    --target "$@" >&2 </dev/null
+}
