@@ -49,6 +49,7 @@ need_test_dependencies() {
   need_python pytest python3-pytest
   need_python jsonschema python3-jsonschema
   need_tool chromium chromium
+  need_tool groff groff-base
 }
 
 # NVIDIA's container runtime brings the driver without registering it; the program finds it anyway.
