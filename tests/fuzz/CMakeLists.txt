@@ -1,0 +1,17 @@
+# add_fuzzer(NAME [source...]) builds fuzz_NAME from NAME.cpp. Naming the sources under test, and
+# not their whole module, keeps the instrumented build short.
+function(add_fuzzer name)
+  add_executable(fuzz_${name} ${name}.cpp ${ARGN})
+  target_link_libraries(fuzz_${name} PRIVATE pciebw_model)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+endfunction()
+
+file(GLOB option_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/cli/options/*.cpp)
+add_fuzzer(options ${option_sources})
+target_link_libraries(fuzz_options PRIVATE CLI11::CLI11)
+
+add_fuzzer(pci_address)
+add_fuzzer(sysfs_values ${PROJECT_SOURCE_DIR}/src/topology/sysfs_values.cpp)
+
+add_fuzzer(saved_run)
+target_link_libraries(fuzz_saved_run PRIVATE pciebw_report)

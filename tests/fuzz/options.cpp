@@ -1,0 +1,60 @@
+// Gives the input to every option as its value, and then its lines as a whole command line.
+
+#include <algorithm>
+#include <sstream>
+
+#include "fuzz.hpp"
+#include "pcie_bandwidth/cli/lists.hpp"
+#include "pcie_bandwidth/cli/option_table.hpp"
+#include "pcie_bandwidth/cli/quantities.hpp"
+#include "pcie_bandwidth/model/errors.hpp"
+
+using namespace pcie_bandwidth;
+using namespace pcie_bandwidth::cli;
+
+namespace {
+
+void require_within_limits(const Request& request) {
+  for (const auto size : {request.min_size, request.max_size}) {
+    require(!size || (*size >= 1_B && *size <= largest_size));
+  }
+  for (const Duration time : {request.timeout, request.duration}) {
+    require(time >= shortest_time && time <= longest_time);
+  }
+  for (const Rate rate : request.expectations.min_rates) {
+    require(rate > Rate() && rate <= highest_rate);
+  }
+  for (const LinkMode& link : request.expectations.links) require(rate_of(link).has_value());
+  require(request.gpus.size() <= longest_list && request.cores.size() <= longest_list);
+}
+
+template <typename Parse>
+void require_options_or_one_line(Parse parse) {
+  try {
+    require_within_limits(parse().request);
+  } catch (const BadRequest& refusal) {
+    const std::string_view message = refusal.what();
+    require(std::ranges::none_of(message, [](unsigned char letter) { return letter < ' '; }));
+  }
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  const std::string_view text = text_of(data, size);
+  for (const OptionSpec& option : option_table()) {
+    require_options_or_one_line([&] {
+      Options options;
+      if (option.apply != nullptr) option.apply(options, text);
+      return options;
+    });
+  }
+  std::vector<std::string> arguments;
+  std::istringstream lines{std::string(text)};
+  for (std::string line; std::getline(lines, line);) arguments.push_back(line);
+  require_options_or_one_line([&] {
+    const auto parsed = parse_options(arguments);
+    return std::holds_alternative<Options>(parsed) ? std::get<Options>(parsed) : Options{};
+  });
+  return 0;
+}
