@@ -12,10 +12,10 @@ std::string command_help(Command command);
 std::string full_help();
 
 // The pieces that the manual page shares.
-std::string synopsis(const OptionSpec& option);     // "-i, --iterations N"
-std::string description(const OptionSpec& option);  // its meaning and default
-std::string takers(const OptionSpec& option);       // "the main run, check and soak"
-std::string example(const CommandSpec& command);    // a whole command line
+std::string synopsis(const OptionSpec& option);          // "-i, --iterations N"
+std::string full_description(const OptionSpec& option);  // meaning, default and commands
+std::string takers(const OptionSpec& option);            // "the main run, check and soak"
+std::string example(const CommandSpec& command);         // a whole command line
 
 struct ExitStatusSpec {
   std::string_view status;

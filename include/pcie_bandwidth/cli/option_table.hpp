@@ -35,6 +35,7 @@ struct OptionSpec {
 };
 
 bool takes(Command command, const OptionSpec& option);
+std::string_view long_name(const OptionSpec& option);  // the first, if it has several
 
 std::span<const CommandSpec> command_table();
 std::span<const OptionSpec> option_table();  // in the order in which options are applied

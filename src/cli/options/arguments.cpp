@@ -38,7 +38,7 @@ Arguments split_arguments(std::span<const std::string> arguments) {
   for (const auto& [spec, option] : declared) {
     for (const std::string& value : option->results()) {
       if (spec->kind == ValueKind::none && value != "true") {
-        throw BadRequest(fmt::format("{} takes no value", spec->names.back()));
+        throw BadRequest(fmt::format("{} takes no value", long_name(*spec)));
       }
       split.values[spec].push_back(value);
     }

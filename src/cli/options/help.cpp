@@ -35,6 +35,11 @@ std::string entry(std::string_view term, std::size_t column, std::string_view te
   return wrapped(fmt::format("  {}", term), column, text);
 }
 
+std::string description(const OptionSpec& option) {
+  if (option.by_default.empty()) return std::string(option.meaning);
+  return fmt::format("{} Default: {}.", option.meaning, option.by_default);
+}
+
 std::string command_list() {
   std::string text;
   for (const CommandSpec& spec : command_table()) {
@@ -60,9 +65,8 @@ std::string synopsis(const OptionSpec& option) {
                      option.placeholder);
 }
 
-std::string description(const OptionSpec& option) {
-  if (option.by_default.empty()) return std::string(option.meaning);
-  return fmt::format("{} Default: {}.", option.meaning, option.by_default);
+std::string full_description(const OptionSpec& option) {
+  return fmt::format("{} For {}.", description(option), takers(option));
 }
 
 std::string takers(const OptionSpec& option) {
@@ -111,8 +115,7 @@ std::string command_help(Command command) {
 std::string full_help() {
   std::string text = heading() + "\nOptions:\n";
   for (const OptionSpec& option : option_table()) {
-    text += entry(synopsis(option), option_column,
-                  fmt::format("{} For {}.", description(option), takers(option)));
+    text += entry(synopsis(option), option_column, full_description(option));
   }
   text += "\nExit status:\n";
   for (const auto& [status, meaning] : exit_status_table) {

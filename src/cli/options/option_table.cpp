@@ -133,6 +133,10 @@ bool takes(Command command, const OptionSpec& option) {
   return std::ranges::count(option.commands, command) == 1;
 }
 
+std::string_view long_name(const OptionSpec& option) {
+  return *std::ranges::find_if(option.names, [](Text name) { return name.starts_with("--"); });
+}
+
 std::span<const OptionSpec> option_table() { return table; }
 
 }  // namespace pcie_bandwidth::cli

@@ -19,15 +19,15 @@ constexpr const char* format_variable = "PCIEBW_FORMAT";
 constexpr std::string_view quoting_hint = "put quotes around a value that has spaces";
 
 bool given(const Arguments& arguments, std::string_view name) {
-  return std::ranges::any_of(arguments.values, [&](const auto& use) {
-    return std::ranges::count(use.first->names, name) == 1;
-  });
+  return std::ranges::any_of(arguments.values,
+                             [&](const auto& use) { return long_name(*use.first) == name; });
 }
 
 // "-g/--gpus" or "--strict"
 std::string label(const OptionSpec& option) {
-  return fmt::format(
-      "{}", fmt::join(std::span(option.names).first(option.names.size() > 1 ? 2 : 1), "/"));
+  const std::string_view name = long_name(option);
+  return name == option.names.front() ? std::string(name)
+                                      : fmt::format("{}/{}", option.names.front(), name);
 }
 
 std::string suggestion_for(std::string_view word) {

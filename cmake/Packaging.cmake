@@ -1,0 +1,37 @@
+string(TOLOWER ${PROJECT_NAME} package_name)
+set(CMAKE_INSTALL_DOCDIR share/doc/${package_name})
+include(GNUInstallDirs)
+
+# The manual page and the completion script are written from the program's own option table.
+set(manual_page ${PROJECT_BINARY_DIR}/PCIeBandwidth.1)
+set(completion ${PROJECT_BINARY_DIR}/PCIeBandwidth.bash)
+add_executable(write_manual src/manual/main.cpp src/manual/manual_page.cpp
+                            src/manual/bash_completion.cpp)
+target_link_libraries(write_manual PRIVATE pciebw_cli)
+add_custom_command(OUTPUT ${manual_page} ${completion}
+                   COMMAND write_manual ${manual_page} ${completion}
+                   DEPENDS write_manual VERBATIM)
+add_custom_target(manual ALL DEPENDS ${manual_page} ${completion})
+
+install(TARGETS PCIeBandwidth)
+install(FILES ${manual_page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${completion} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
+        RENAME PCIeBandwidth)
+install(FILES README.md TYPE DOC)
+install(FILES LICENSE TYPE DOC RENAME copyright)
+install(DIRECTORY docs TYPE DOC)
+
+set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_PACKAGE_NAME ${package_name})
+set(CPACK_PACKAGE_CONTACT "The PCIeBandwidth contributors")
+set(CPACK_PACKAGE_DESCRIPTION
+    "Times copies between host memory and GPUs through OpenCL, holds the rates
+against each GPU's PCIe link, and says what holds them back.")
+set(CPACK_PACKAGE_FILE_NAME ${package_name}-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION utils)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# Not a dependency, since a GPU's driver often comes from outside the package manager.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd")
+include(CPack)

@@ -1,0 +1,38 @@
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <fstream>
+
+#include "pcie_bandwidth/cli/help.hpp"
+
+namespace pcie_bandwidth::cli {
+namespace {
+
+// The lines of docs/options.md that begin in this way, without Markdown's escapes.
+std::vector<std::string> lines_starting(std::string_view start) {
+  std::ifstream page(TEST_SOURCE_DIR "/../docs/options.md");
+  std::vector<std::string> lines;
+  for (std::string line; std::getline(page, line);) {
+    std::erase(line, '\\');
+    if (line.starts_with(start)) lines.push_back(line);
+  }
+  return lines;
+}
+
+TEST(OptionsPage, HasOneRowPerOptionWithTheCommandsThatTakeIt) {
+  EXPECT_EQ(lines_starting("| `-").size(), option_table().size());
+  for (const OptionSpec& option : option_table()) {
+    const auto rows = lines_starting(fmt::format("| `{}` |", synopsis(option)));
+    ASSERT_EQ(rows.size(), 1) << synopsis(option);
+    EXPECT_TRUE(rows[0].ends_with(fmt::format("| {} |", takers(option)))) << rows[0];
+  }
+}
+
+TEST(OptionsPage, GivesEveryExitStatus) {
+  for (const auto& [status, meaning] : exit_status_table) {
+    EXPECT_EQ(lines_starting(fmt::format("| {} | {} |", status, meaning)).size(), 1) << status;
+  }
+}
+
+}  // namespace
+}  // namespace pcie_bandwidth::cli
