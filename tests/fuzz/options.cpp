@@ -1,4 +1,5 @@
-// Gives the input to every option as its value, and then its lines as a whole command line.
+// The first byte picks an option, and the rest is its value. Where that option takes no value,
+// the rest is a whole command line, one argument to a line.
 
 #include <algorithm>
 #include <sstream>
@@ -28,33 +29,29 @@ void require_within_limits(const Request& request) {
   require(request.gpus.size() <= longest_list && request.cores.size() <= longest_list);
 }
 
-template <typename Parse>
-void require_options_or_one_line(Parse parse) {
-  try {
-    require_within_limits(parse().request);
-  } catch (const BadRequest& refusal) {
-    const std::string_view message = refusal.what();
-    require(std::ranges::none_of(message, [](unsigned char letter) { return letter < ' '; }));
+Options parse(const OptionSpec& option, std::string_view text) {
+  Options options;
+  if (option.kind != ValueKind::none) {
+    option.apply(options, text);
+    return options;
   }
+  std::vector<std::string> arguments;
+  std::istringstream lines{std::string(text)};
+  for (std::string line; std::getline(lines, line);) arguments.push_back(line);
+  const auto parsed = parse_options(arguments);
+  return std::holds_alternative<Options>(parsed) ? std::get<Options>(parsed) : options;
 }
 
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  const std::string_view text = text_of(data, size);
-  for (const OptionSpec& option : option_table()) {
-    require_options_or_one_line([&] {
-      Options options;
-      if (option.apply != nullptr) option.apply(options, text);
-      return options;
-    });
+  if (size == 0) return 0;
+  const OptionSpec& option = option_table()[data[0] % option_table().size()];
+  try {
+    require_within_limits(parse(option, text_of(data + 1, size - 1)).request);
+  } catch (const BadRequest& refusal) {
+    const std::string_view message = refusal.what();
+    require(std::ranges::none_of(message, [](unsigned char letter) { return letter < ' '; }));
   }
-  std::vector<std::string> arguments;
-  std::istringstream lines{std::string(text)};
-  for (std::string line; std::getline(lines, line);) arguments.push_back(line);
-  require_options_or_one_line([&] {
-    const auto parsed = parse_options(arguments);
-    return std::holds_alternative<Options>(parsed) ? std::get<Options>(parsed) : Options{};
-  });
   return 0;
 }
