@@ -38,7 +38,7 @@ std::optional<int> call_in(void* library, const char* function, Arguments... arg
 void Nvml::start() const {
   std::call_once(started_, [this] {
     // The library starts threads of its own, so its code must stay mapped.
-    void* const library = dlopen(name_.c_str(), RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
+    void* const library = dlopen("libnvidia-ml.so.1", RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
     if (call_in(library, "nvmlInit_v2") != success) return;
     library_.reset(library, [](void* started) { call_in(started, "nvmlShutdown"); });
   });

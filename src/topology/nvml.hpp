@@ -14,8 +14,6 @@ namespace pcie_bandwidth::topology {
 // it; every answer is then unknown.
 class Nvml {
  public:
-  explicit Nvml(std::string library = "libnvidia-ml.so.1") : name_(std::move(library)) {}
-
   void start() const;
 
   LinkMode mode(const PciAddress& gpu) const;
@@ -38,7 +36,6 @@ class Nvml {
   std::optional<int> positive(const PciAddress& gpu, const char* function) const;
   std::optional<std::string> text(const PciAddress& gpu, const char* function) const;
 
-  std::string name_;
   mutable std::once_flag started_;
   mutable std::shared_ptr<void> library_;
 };

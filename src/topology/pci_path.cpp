@@ -86,9 +86,9 @@ bool is_integrated(const PciPath& path) {
   const PciDevice& top = path.front();
   if (top.address.domain != 0 || top.address.bus != 0) return false;
   if (path.size() == 1) return top.id.vendor == intel && top.address.device == 2;
-  // Device 8 of a Ryzen is the bridge to what is on the chip.
+  // 00:08.1 and its siblings are a Ryzen's bridges to what is on the chip.
   return path.size() == 2 && path.back().id.vendor == amd && top.id.vendor == amd_chipsets &&
-         top.address.device == 8;
+         top.address.device == 8 && top.address.function != 0;
 }
 
 std::vector<Hop> hops_along(const PciPath& path) {

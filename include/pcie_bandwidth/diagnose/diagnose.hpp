@@ -8,9 +8,15 @@ namespace pcie_bandwidth::diagnose {
 // Replaces the run's findings and verdicts, and names what each sharing group shares.
 void judge(Run& run, const Expectations& expectations);
 
-// Whether this result of the run would count against its GPU as slow, unsteady, odd or
-// impossible, so that it must be measured again first.
-bool needs_second_look(const Run& run, const Result& result, const Expectations& expectations);
+enum class Doubt {
+  none,
+  mild,     // it would earn a remark
+  serious,  // it might count against its GPU as slow, unsteady, odd or impossible
+};
+
+// Whether this result must be measured again first. Ask once every GPU has a result in the run,
+// and its link under load.
+Doubt doubt_about(const Run& run, const Result& result, const Expectations& expectations);
 
 // Whether some real hop runs below what its ends support, so that more load might raise it.
 bool may_be_asleep(const Link& link);

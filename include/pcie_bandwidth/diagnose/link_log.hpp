@@ -22,7 +22,19 @@ class LinkLog {
   Link summary() const;
 
  private:
+  struct Watch {
+    std::optional<LinkMode> last;  // within the present stretch of unbroken load
+    Duration last_since{};
+    bool settled = false;
+    bool loaded = false;               // it has been read under load
+    std::vector<ErrorCount> counters;  // their last values
+  };
+
+  void add_mode(Duration time, Hop& hop, Watch& watch, const LinkMode& mode);
+  static void add_counters(Hop& hop, Watch& watch, const std::vector<ErrorCount>& counters);
+
   Link summary_;
+  std::vector<Watch> watches_;  // one per hop
 };
 
 }  // namespace pcie_bandwidth::diagnose

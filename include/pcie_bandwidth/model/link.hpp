@@ -75,9 +75,10 @@ struct Link {
   LinkMode mode;
   std::optional<Rate> rate;
   std::optional<PciAddress> device;
-  bool under_load = false;      // read while data moved; idle links slow down
-  std::vector<Hop> hops;        // root port first
-  std::vector<LinkFall> falls;  // bounded in number
+  bool under_load = false;          // read while data moved; idle links slow down
+  std::vector<Hop> hops;            // root port first
+  std::vector<LinkFall> falls;      // bounded in number
+  std::optional<Duration> watched;  // the time over which the errors were counted
 
   bool operator==(const Link&) const = default;
 };

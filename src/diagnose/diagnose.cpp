@@ -1,0 +1,93 @@
+#include "pcie_bandwidth/diagnose/diagnose.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "findings/findings.hpp"
+#include "grading.hpp"
+
+namespace pcie_bandwidth::diagnose {
+namespace {
+
+// Among equally severe findings this is the order shown: causes before their effects.
+constexpr std::array finders{find_failure,       find_corruption,      find_degraded_links,
+                             find_link_errors,   find_unstable_links,  find_busy,
+                             find_remote_memory, find_impossible_rate, find_slow_transfer,
+                             find_unsteady_rate, find_odd_one_out,     find_narrow_slot,
+                             find_not_graded};
+
+// GPUs below one hop each report it; that is one finding, in the words of the worst.
+void add_merged(Findings& findings, Finding finding) {
+  const auto same = std::ranges::find_if(findings, [&](const Finding& known) {
+    return known.device && known.device == finding.device && known.code == finding.code;
+  });
+  if (same == findings.end()) {
+    findings.push_back(std::move(finding));
+    return;
+  }
+  if (finding.severity > same->severity) std::swap(*same, finding);
+  same->gpus.insert(same->gpus.end(), finding.gpus.begin(), finding.gpus.end());
+  std::ranges::sort(same->gpus);
+}
+
+Findings findings_of_gpus(const Run& run, const Expectations& expectations) {
+  Findings each;
+  for (const auto find : finders) {
+    for (const Gpu& gpu : run.gpus) {
+      if (gpu.index) find(subject_of(run, gpu, expectations), each);
+    }
+  }
+  Findings merged;
+  for (Finding& finding : each) add_merged(merged, std::move(finding));
+  return merged;
+}
+
+Verdict verdict_from(const Finding& finding) {
+  if (finding.severity == Severity::fail) return Verdict::fail;
+  if (finding.severity == Severity::warn) return Verdict::warn;
+  return finding.code == FindingCode::not_graded ? Verdict::ungraded : Verdict::pass;
+}
+
+Verdict verdict_of(const Run& run, const Gpu& gpu) {
+  const auto results = results_of(run, gpu);
+  const bool measured =
+      run.complete && !results.empty() && rates_count(run, gpu) &&
+      std::ranges::all_of(results, [](const Result* result) { return result->rate.has_value(); });
+  Verdict verdict = measured ? Verdict::pass : Verdict::ungraded;
+  for (const Finding& finding : run.findings) {
+    if (std::ranges::count(finding.gpus, gpu.index) == 0) continue;
+    verdict = std::max(verdict, verdict_from(finding));
+  }
+  return verdict;
+}
+
+void give_verdicts(Run& run) {
+  run.verdict.reset();
+  for (Gpu& gpu : run.gpus) {
+    gpu.verdict.reset();
+    if (gpu.index && gives_verdict(run.command)) gpu.verdict = verdict_of(run, gpu);
+    run.verdict = std::max(run.verdict, gpu.verdict);
+  }
+  if (!gives_verdict(run.command)) return;
+  run.verdict = run.verdict.value_or(Verdict::ungraded);
+  for (const Finding& finding : run.findings) {
+    run.verdict = std::max(*run.verdict, verdict_from(finding));
+  }
+}
+
+}  // namespace
+
+void judge(Run& run, const Expectations& expectations) {
+  Findings findings = findings_of_gpus(run, expectations);
+  find_missing_gpus(run, expectations, findings);
+  find_shared_uplinks(run, findings);
+  for (Finding& finding : findings) {
+    if (std::ranges::count(expectations.allowed, finding.code) > 0)
+      finding.severity = Severity::info;
+  }
+  std::ranges::stable_sort(findings, std::greater{}, &Finding::severity);
+  run.findings = std::move(findings);
+  give_verdicts(run);
+}
+
+}  // namespace pcie_bandwidth::diagnose

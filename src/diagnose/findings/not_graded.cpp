@@ -1,0 +1,90 @@
+#include <fmt/core.h>
+
+#include "../grading.hpp"
+#include "../thresholds.hpp"
+#include "findings.hpp"
+#include "wording.hpp"
+
+namespace pcie_bandwidth::diagnose {
+namespace {
+
+struct Obstacle {
+  std::string reason;
+  std::string action = "To grade it, give 'check' a --min-rate: what a healthy one moves.";
+};
+
+std::string why_no_link(const Gpu& gpu) {
+  switch (gpu.attachment) {
+    case Attachment::shared_memory:
+      return "it shares the host's memory, so nothing crosses PCIe";
+    case Attachment::nvlink_c2c:
+      return "its data crosses NVLink-C2C, not PCIe";
+    case Attachment::tunnelled:
+      return "it is behind a Thunderbolt or USB4 tunnel, whose nominal rate means nothing";
+    case Attachment::encrypted:
+      return "confidential computing encrypts its transfers, which limits them more than the link";
+    case Attachment::pcie:
+      break;
+  }
+  if (gpu.link.rate) return "its link was not read while data moved";
+  std::string reason = gpu.pci_ambiguous ? "its driver does not say which card on the bus it is"
+                                         : "this machine hides its link";
+  if (const auto rate = rate_of(gpu.model_link)) {
+    reason += fmt::format("; as a hint, the model's own link is {} ({})", to_string(gpu.model_link),
+                          to_string(*rate));
+  }
+  return reason;
+}
+
+// A low rate that something other than the link could explain. A high one needs no excuse.
+std::optional<Obstacle> excuse_for(const Subject& subject, const Result& result) {
+  const auto& [run, gpu, expected_link, min_rate] = subject;
+  if (result.bidirectional || !is_undisturbed(run, gpu, result) ||
+      *result.rate / *gpu.link.rate >= threshold::warn_share) {
+    return std::nullopt;
+  }
+  if (is_remote(run, gpu, result)) {
+    return Obstacle{"it was fed from a far NUMA node, which may be why it is slow",
+                    "Measure it from its own node; 'topology' lists the cores."};
+  }
+  if (!has_unread_hop(gpu.link)) return std::nullopt;
+  return Obstacle{"a link above it cannot be read, and may be why it is slow"};
+}
+
+std::optional<Obstacle> obstacle_to_grading(const Subject& subject) {
+  const Gpu& gpu = subject.gpu;
+  const bool verdict = gives_verdict(subject.run.command);
+  const auto results = results_of(subject.run, gpu);
+  if (results.empty()) return std::nullopt;
+  for (const Result* result : results) {
+    if (verdict && result->problem) {
+      return Obstacle{"it could not be measured: " + result->problem->message,
+                      "Remove that cause and run again."};
+    }
+  }
+  if (subject.expected_link && !gpu.link.rate) {
+    return Obstacle{"--expect-link cannot be checked, since " + why_no_link(gpu),
+                    "Use --min-rate in its place."};
+  }
+  if (subject.min_rate) return std::nullopt;
+  if (!gradable_link_rate(gpu)) return Obstacle{why_no_link(gpu)};
+  for (const Result* result : results) {
+    if (auto excuse = verdict ? excuse_for(subject, *result) : std::nullopt) return excuse;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void find_not_graded(const Subject& subject, Findings& findings) {
+  // Where rates do not count, another finding says why; a CPU device has the run's note.
+  if (subject.gpu.kind == GpuKind::cpu || !rates_count(subject.run, subject.gpu)) return;
+  if (const auto obstacle = obstacle_to_grading(subject)) {
+    findings.push_back(
+        finding_about(subject.gpu, FindingCode::not_graded, Severity::info,
+                      fmt::format("{} is not graded: {}.", label_of(subject.gpu), obstacle->reason),
+                      obstacle->action));
+  }
+}
+
+}  // namespace pcie_bandwidth::diagnose

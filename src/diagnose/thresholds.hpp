@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "pcie_bandwidth/model/units.hpp"
+
+// Every number that decides a finding.
+namespace pcie_bandwidth::diagnose::threshold {
+
+// Shares of the link's rate. Packet headers leave about 92%, and most healthy cards reach over 76%.
+inline constexpr double remark_share = 0.70;
+// What the best hosts reach.
+inline constexpr double best_share = 0.85;
+// Healthy cloud VMs go as low as 62%.
+inline constexpr double warn_share = 0.55;
+// A link of half the width cannot pass 47%, so below this half of the link is as good as gone.
+inline constexpr double fail_share = 0.50;
+
+// A copy of either this size or this time is within 1% of the plateau.
+inline constexpr Bytes large_size = 32_MiB;
+inline constexpr Duration large_time = std::chrono::milliseconds(2);
+
+// "About a quarter" of a link: two generations down is 25.4% where the encoding changes. Wiring
+// and lane sharing explain a half, but seldom this.
+inline constexpr double crippled_link = 0.27;
+
+// The lanes that AMD's chipsets really have to the CPU.
+inline constexpr int chipset_lanes = 4;
+
+// Power management brings a link up to speed within this much load.
+inline constexpr Duration waking_time = std::chrono::seconds(3);
+
+// A run keeps this many falls of a link, which is plenty to show that it flaps.
+inline constexpr std::size_t falls_kept = 100;
+
+// A rate's usual level is its 90th percentile: the median of a swinging rate may be either level.
+inline constexpr double usual_level = 0.9;
+// Healthy links vary by a few percent. A dip ends above a higher mark than it began at, or a rate
+// that hovers at the mark would count many times.
+inline constexpr double dip_begins = 0.70;
+inline constexpr double dip_ends = 0.80;
+// A sample lasts milliseconds, so the scheduler can spoil the odd one on any machine.
+inline constexpr double dipped_samples = 0.05;
+
+// Healthy cards of one model on one board lie within about 5% of each other.
+inline constexpr double odd_deficit = 0.10;
+
+// PCIe allows one wrong bit in 10^12, and so few events say nothing about a rate.
+inline constexpr double allowed_bit_error_rate = 1e-12;
+inline constexpr double failing_bit_error_rate = 100 * allowed_bit_error_rate;
+inline constexpr std::uint64_t telling_error_count = 10;
+
+}  // namespace pcie_bandwidth::diagnose::threshold
