@@ -1,0 +1,112 @@
+#include <fmt/core.h>
+
+#include "pcie_bandwidth/report/view/groups.hpp"
+#include "pcie_bandwidth/report/view/pages.hpp"
+#include "pcie_bandwidth/report/view/run_parts.hpp"
+#include "pcie_bandwidth/report/view/words.hpp"
+
+namespace pcie_bandwidth::report::view {
+namespace {
+
+std::string model_text(const Gpu& gpu) {
+  return gpu.model ? joined({gpu.vendor.value_or(""), *gpu.model}, " ") : gpu.name;
+}
+
+std::string slowest_link_text(const Gpu& gpu) {
+  const auto rate = link_rate(gpu);
+  if (rate && gpu.link.mode != LinkMode{}) return link_text(gpu) + ", " + to_string(*rate);
+  if (link_text(gpu) != unknown || gpu.model_link == LinkMode{}) return link_text(gpu);
+  return fmt::format("unknown (the model has {})", to_string(gpu.model_link));
+}
+
+Row details_row(const Gpu& gpu) {
+  return {{{gpu.index ? id_text(*gpu.index) : not_applicable},
+           {address_text(gpu)},
+           {model_text(gpu)},
+           {name_text(gpu.kind)},
+           {slowest_link_text(gpu)},
+           {shown(gpu.slot)},
+           {gpu.near_cores.empty() ? unknown : ranges_text(gpu.near_cores)},
+           {shown(gpu.memory)},
+           {shown(gpu.uuid)},
+           {shown(gpu.serial)},
+           {shown(gpu.runtime)},
+           {shown(gpu.driver)},
+           {shown(gpu.kernel_driver)},
+           {shown(gpu.iommu)}}};
+}
+
+// Gathers what is unknown of every GPU in one line.
+Facts with_unknowns_last(Facts facts) {
+  std::vector<std::string> labels;
+  std::erase_if(facts.items, [&](const Fact& fact) {
+    if (fact.value == unknown) labels.push_back(fact.label);
+    return fact.value == unknown;
+  });
+  if (!labels.empty()) facts.items.push_back({"Unknown", joined(labels, ", ")});
+  return facts;
+}
+
+void add_absent(Blocks& blocks, const Run& run) {
+  Groups<Absence, std::string> by_reason;
+  for (const Gpu& gpu : run.gpus) {
+    if (gpu.absence) members(by_reason, *gpu.absence).push_back(address_text(gpu));
+  }
+  Bullets reasons;
+  for (const auto& [absence, addresses] : by_reason) {
+    const bool all = addresses.size() == run.gpus.size() && addresses.size() > 1;
+    reasons.items.push_back(
+        joined({fmt::format("{}: {}.", all ? "All of them" : listed(addresses), absence.reason),
+                absence.remedy},
+               " "));
+  }
+  if (!reasons.items.empty()) add(blocks, Heading{"On the bus, but not in OpenCL"});
+  add(blocks, std::move(reasons));
+}
+
+}  // namespace
+
+void add_gpu_details(Blocks& blocks, const Run& run) {
+  if (run.gpus.empty()) return;
+  Table table{{{"GPU", Content::number},
+               {"Address"},
+               {"Model", Content::prose},
+               {"Kind"},
+               {"Slowest link"},
+               {"Slot"},
+               {"Near cores"},
+               {"Memory"},
+               {"UUID"},
+               {"Serial"},
+               {"Runtime", Content::prose},
+               {"Driver"},
+               {"Kernel driver"},
+               {"IOMMU"}}};
+  for (const Gpu& gpu : run.gpus) table.rows.push_back(details_row(gpu));
+  const bool single = run.gpus.size() == 1;
+  if (!single && !std::ranges::all_of(run.gpus, [](const Gpu& gpu) { return !!gpu.index; })) {
+    table.key_columns = 2;
+  }
+  const auto index = run.gpus.front().index;
+  Facts common = with_unknowns_last(take_constant_columns(table));
+  drop_blank_columns(table);
+  if (!single) add(blocks, std::move(table));
+  if (common.items.empty()) return;
+  add(blocks, Heading{!single ? "The same for each" : index ? gpu_text(*index) : "The device"});
+  add(blocks, std::move(common));
+}
+
+void describe_topology(Page& page, const Run& run) {
+  add(page.body, topology_tree(run));
+  if (run.gpus.empty()) add(page.body, Paragraph{"No GPU was found."});
+  if (std::ranges::any_of(run.gpus, [](const Gpu& gpu) { return !!link_rate(gpu); })) {
+    add(page.body, Paragraph{"Idle links slow down to save power, so a slow link here is no fault. "
+                             "PCIeBandwidth check reads them under load.",
+                             Tone::quiet});
+  }
+  add_gpu_details(page.body, run);
+  add_absent(page.body, run);
+  add_recommendations(page.conclusion, run, false);
+}
+
+}  // namespace pcie_bandwidth::report::view
