@@ -7,3 +7,11 @@ add_module(report USES model LINKS nlohmann_json::nlohmann_json)
 add_module(cli USES model topology opencl diagnose measure report LINKS CLI11::CLI11)
 
 set_property(SOURCE model/version.cpp PROPERTY COMPILE_DEFINITIONS PCIEBW_VERSION="${PROJECT_VERSION}")
+
+# The kernels are part of the program.
+file(READ opencl/kernels.cl kernel_source)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS opencl/kernels.cl)
+configure_file(opencl/kernel_source.hpp.in generated/kernel_source.hpp @ONLY)
+target_include_directories(pciebw_opencl PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+# Filling and checking must keep up with memory in every kind of build.
+set_property(SOURCE opencl/pattern.cpp PROPERTY COMPILE_OPTIONS -O3)

@@ -23,10 +23,13 @@ struct Run {
   Host host;
   // The chosen GPUs in the order of -g, then those on the bus that OpenCL lacks.
   std::vector<Gpu> gpus;
+  // The address of each card that OpenCL offers and this run did not choose.
+  std::vector<std::optional<PciAddress>> unchosen_gpus;
   std::vector<Result> results;
   std::vector<Total> totals;
   std::vector<Finding> findings;  // worst first
   std::optional<Verdict> verdict;
+  bool strict = false;  // any verdict but `pass` counts as a failure
   // Sentences that every format must show, such as "this is memory, not PCIe".
   std::vector<std::string> notes;
 

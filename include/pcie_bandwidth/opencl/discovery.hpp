@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "pcie_bandwidth/ports/gpu_runtime.hpp"
+#include "pcie_bandwidth/ports/numa.hpp"
+
+namespace pcie_bandwidth::opencl {
+
+// Asks every platform, in the loader's order. Makes no context.
+Offers find_offers(const std::shared_ptr<const Numa>& numa);
+
+}  // namespace pcie_bandwidth::opencl

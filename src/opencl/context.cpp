@@ -1,0 +1,63 @@
+#include "context.hpp"
+
+#include <array>
+
+#include "kernel_source.hpp"
+
+namespace pcie_bandwidth::opencl {
+namespace {
+
+void copy(const cl::CommandQueue& queue, Direction direction, const cl::Buffer& device,
+          Bytes offset, std::span<std::byte> host, cl_bool blocking, cl::Event* done) {
+  if (direction == Direction::h2d) {
+    queue.enqueueWriteBuffer(device, blocking, offset.count(), host.size(), host.data(), nullptr,
+                             done);
+  } else {
+    queue.enqueueReadBuffer(device, blocking, offset.count(), host.size(), host.data(), nullptr,
+                            done);
+  }
+}
+
+}  // namespace
+
+const cl::Context& Context::get() {
+  const std::lock_guard lock(mutex_);
+  if (context_() == nullptr) context_ = cl::Context(device_);
+  return context_;
+}
+
+cl::Buffer Context::make_device_buffer(Bytes size) {
+  // On a full card, AMD's runtime would quietly put the buffer in host memory.
+  if (Extensions(device_).has("cl_amd_device_attribute_query")) {
+    const auto free_kib =
+        ask<std::array<std::size_t, 2>>(device_, CL_DEVICE_GLOBAL_FREE_MEMORY_AMD);
+    if (free_kib && 1_KiB * free_kib->front() < size) {
+      throw DeviceError(ProblemKind::out_of_memory,
+                        "the card has only " + to_string(1_KiB * free_kib->front()) + " free");
+    }
+  }
+  return {get(), CL_MEM_READ_WRITE, in_whole_pages(size).count()};
+}
+
+cl::Kernel Context::make_kernel(const char* name) {
+  const cl::Context& context = get();
+  const std::lock_guard lock(mutex_);
+  if (program_() == nullptr) {
+    const cl::Program program(context, kernel_source);
+    program.build(std::vector{device_});
+    program_ = program;
+  }
+  return {program_, name};
+}
+
+void enqueue_copy(const cl::CommandQueue& queue, Direction direction, const cl::Buffer& device,
+                  Bytes device_offset, std::span<std::byte> host, cl::Event* done) {
+  copy(queue, direction, device, device_offset, host, CL_FALSE, done);
+}
+
+void copy_now(const cl::CommandQueue& queue, Direction direction, const cl::Buffer& device,
+              Bytes device_offset, std::span<std::byte> host) {
+  copy(queue, direction, device, device_offset, host, CL_TRUE, nullptr);
+}
+
+}  // namespace pcie_bandwidth::opencl

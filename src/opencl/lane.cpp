@@ -1,0 +1,25 @@
+#include "lane.hpp"
+
+namespace pcie_bandwidth::opencl {
+
+HostBuffer& Lane::host_buffer(Purpose purpose, const HostMemory& kind, Bytes size,
+                              const HostWork& work) {
+  auto& buffer = host_buffers_[{purpose, kind}];
+  if (!buffer || buffer->size() < size) {
+    buffer.reset();
+    const auto allocate = purpose == Purpose::kernels ? allocate_for_kernels : allocate_for_copies;
+    buffer = allocate(*this, work, kind, size);
+  }
+  return *buffer;
+}
+
+const cl::Buffer& Lane::device_buffer(Bytes size) {
+  if (device_buffer_() == nullptr || device_size_ < size) {
+    device_buffer_ = cl::Buffer();
+    device_buffer_ = context().make_device_buffer(size);
+    device_size_ = size;
+  }
+  return device_buffer_;
+}
+
+}  // namespace pcie_bandwidth::opencl

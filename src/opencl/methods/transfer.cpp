@@ -1,0 +1,85 @@
+#include "transfer.hpp"
+
+#include <algorithm>
+
+#include "../device_pattern.hpp"
+
+namespace pcie_bandwidth::opencl {
+
+Transfer::Transfer(const StreamSetup& setup, Purpose purpose)
+    : lane_(setup.lane),
+      spec_(setup.spec),
+      work_(setup.work),
+      host_(lane_.host_buffer(purpose, spec_.host, spec_.capacity, work_)),
+      queue_(lane_.queue()),
+      device_(lane_.device_buffer(spec_.capacity)),
+      pattern_(host_.holds.value_or(Pattern::fresh())),
+      facts_(host_.facts(work_.numa())) {
+  if (!host_.holds) work_.fill(host_.bytes(), pattern_);
+  host_.holds = pattern_;
+  if (spec_.direction == Direction::d2h) {
+    copy_now(queue_, Direction::h2d, device_, 0_B, host_.first(spec_.size));
+    if (spec_.verify) host_.holds.reset();  // until it is found to have come back whole
+  }
+}
+
+void Transfer::spoil_destination() {
+  if (!spec_.verify) return;
+  // Unlike the first byte, so that even a transfer of one byte has to happen.
+  const auto spoiled = static_cast<cl_uchar>(~pattern_.byte_at(0_B));
+  if (spec_.direction == Direction::d2h) {
+    work_.overwrite(host_.first(spec_.size), spoiled);
+  } else {
+    queue_.enqueueFillBuffer(device_, cl_uint{spoiled} * 0x01010101U, 0,
+                             in_whole_pages(spec_.size).count());
+    queue_.finish();
+  }
+}
+
+Checked Transfer::verify() {
+  auto corruption = spec_.direction == Direction::d2h ? check_host() : check_device();
+  if (corruption) {
+    corruption->direction = blame(corruption->offset);
+    return {.corruptions = {*corruption}};
+  }
+  host_.holds = pattern_;
+  return {.intact = spec_.size};
+}
+
+std::optional<Corruption> Transfer::check_host() {
+  const auto arrived = host_.bytes();
+  return work_.check(spec_.size, pattern_, [&](unsigned, Bytes offset, Bytes size) {
+    return part_of(arrived, offset, size);
+  });
+}
+
+// Reads back in slices. A kernel would need the runtime's compiler, which costs more time and
+// memory than this.
+std::optional<Corruption> Transfer::check_device() {
+  const Bytes slice = std::min(HostWork::slice_size, spec_.capacity);
+  const Bytes room = slice * work_.threads_for(spec_.capacity);
+  const auto slices = lane_.host_buffer(Purpose::read_back, spec_.host, room, work_).bytes();
+  return work_.check(spec_.size, pattern_, [&](unsigned thread, Bytes offset, Bytes size) {
+    const auto arrived = part_of(slices, slice * thread, size);
+    std::ranges::fill(arrived, std::byte{static_cast<cl_uchar>(~pattern_.byte_at(offset))});
+    copy_now(queue_, Direction::d2h, device_, offset, arrived);
+    return arrived;
+  });
+}
+
+// Whatever the stream's direction, the data went to the card and came back. The card's copy
+// tells on which way it was damaged.
+std::optional<Direction> Transfer::blame(Bytes offset) {
+  try {
+    DevicePattern on_device(lane_.context(), queue_);
+    const Bytes word = Pattern::word_size * (offset / Pattern::word_size);
+    on_device.start_check(device_, word, offset + 1_B, pattern_);
+    const auto answer = on_device.finish_check();
+    if (answer.damaged) return answer.damaged->direction;
+    return answer.wrong_word ? Direction::h2d : Direction::d2h;
+  } catch (const cl::Error&) {
+    return std::nullopt;  // the corruption matters more than this error
+  }
+}
+
+}  // namespace pcie_bandwidth::opencl

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "methods.hpp"
+
+namespace pcie_bandwidth::opencl {
+
+// A stream that moves the same bytes one way, again and again. This class puts a pattern at the
+// source and looks for it at the destination; a subclass does the moving.
+class Transfer : public Stream {
+ public:
+  Transfer(const StreamSetup& setup, Purpose purpose);
+  Transfer(const Transfer&) = delete;
+  Transfer& operator=(const Transfer&) = delete;
+  ~Transfer() override { drain(queue_); }
+
+  void spoil_destination() override;
+  Checked verify() override;
+  HostFacts host_facts() const override { return facts_; }
+
+ protected:
+  Moved moved(unsigned copies) const {
+    return Moved::one_way(spec_.direction, spec_.size * copies);
+  }
+
+  Lane& lane_;
+  StreamSpec spec_;
+  HostWork work_;
+  HostBuffer& host_;
+  cl::CommandQueue queue_;
+  cl::Buffer device_;
+
+ private:
+  std::optional<Corruption> check_host();
+  std::optional<Corruption> check_device();
+  std::optional<Direction> blame(Bytes offset);
+
+  Pattern pattern_;
+  HostFacts facts_;
+};
+
+}  // namespace pcie_bandwidth::opencl
