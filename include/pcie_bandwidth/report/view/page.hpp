@@ -100,6 +100,7 @@ using Blocks = std::vector<Block>;
 // A terminal is read from the bottom, so it ends with the conclusion. Documents begin with it.
 struct Page {
   std::string title;
+  std::string date;
   Blocks notes;  // what must be known before any number is read
   Blocks body;
   Blocks findings;

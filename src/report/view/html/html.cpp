@@ -10,14 +10,18 @@
 namespace pcie_bandwidth::report::view {
 namespace {
 
+constexpr std::size_t longest_unwrapped = 24;
+constexpr std::size_t most_rows = 2000;  // browsers lay out longer tables slowly
+
 std::string_view class_of(Tone tone) {
   static constexpr std::array names{"", "quiet", "strong", "good", "warn", "bad"};
   return names.at(static_cast<std::size_t>(tone));
 }
 
-std::string_view class_of(Content content) {
-  static constexpr std::array names{"", "number", "prose"};
-  return names.at(static_cast<std::size_t>(content));
+// Short prose looks better unwrapped.
+std::string_view class_of(Content content, std::string_view text) {
+  if (content == Content::number) return "number";
+  return content == Content::prose && text.size() > longest_unwrapped ? "prose" : "";
 }
 
 // An element that holds nothing but text.
@@ -45,27 +49,37 @@ std::string html_of(const Facts& facts) {
   return html + "</dl>";
 }
 
+std::string cells_of(const Row& row, const std::vector<Column>& columns) {
+  std::string html;
+  for (std::size_t column = 0; column < row.cells.size(); ++column) {
+    const Cell& cell = row.cells[column];
+    std::string classes(class_of(columns.at(column).content, cell.text));
+    if (cell.tone != Tone::plain) classes.append(" ").append(class_of(cell.tone));
+    html += element("td", cell.text, classes);
+  }
+  if (!row.bar) return html;
+  return html + fmt::format(R"(<td class="meter"><div style="width:{:.1f}%"></div></td>)",
+                            100 * std::clamp(*row.bar, 0.0, 1.0));
+}
+
 std::string html_of(const Table& table) {
   std::string html = R"(<div class="scroll" tabindex="0"><table><thead><tr>)";
   for (const Column& column : table.columns) {
-    html += element("th", column.title, class_of(column.content));
+    html += element("th", column.title, class_of(column.content, {}));
   }
   html += "</tr></thead><tbody>\n";
-  for (const Row& row : table.rows) {
-    html += row.starts_group && &row != &table.rows.front() ? R"(<tr class="group">)" : "<tr>";
-    for (std::size_t column = 0; column < row.cells.size(); ++column) {
-      const Cell& cell = row.cells[column];
-      std::string classes(class_of(table.columns.at(column).content));
-      if (cell.tone != Tone::plain) classes.append(" ").append(class_of(cell.tone));
-      html += element("td", cell.text, classes);
-    }
-    if (row.bar) {
-      html += fmt::format(R"(<td class="meter"><div style="width:{:.1f}%"></div></td>)",
-                          100 * std::clamp(*row.bar, 0.0, 1.0));
-    }
-    html += "</tr>\n";
+  const std::size_t count = std::min(table.rows.size(), most_rows);
+  for (std::size_t position = 0; position < count; ++position) {
+    const Row& row = table.rows[position];
+    html += row.starts_group && position > 0 ? R"(<tr class="group">)" : "<tr>";
+    html += cells_of(row, table.columns) + "</tr>\n";
   }
-  return html + "</tbody></table></div>";
+  html += "</tbody></table></div>";
+  if (count == table.rows.size()) return html;
+  return html +
+         element("p",
+                 fmt::format("These are the first {} rows of {}. The markdown format has them all.",
+                             count, table.rows.size()));
 }
 
 std::string html_of(const Tree& tree) {
@@ -136,7 +150,7 @@ std::string html_text(const Page& page) {
 <style>{1}</style>
 </head>
 <body>
-<h1>{0}</h1>
+<h1>{0} <small>{7}</small></h1>
 {2}<div class="conclusion">
 {3}</div>
 {4}{5}{6}</body>
@@ -144,7 +158,7 @@ std::string html_text(const Page& page) {
 )",
                      xml_text(page.title), style_sheet, html_of(page.notes),
                      html_of(page.conclusion), html_of(page.findings), html_of(page.body),
-                     html_of(page.appendix));
+                     html_of(page.appendix), xml_text(page.date));
 }
 
 }  // namespace pcie_bandwidth::report::view

@@ -9,7 +9,8 @@
 namespace pcie_bandwidth::report::view {
 namespace {
 
-constexpr int most_steps = 6;
+constexpr int most_steps = 7;
+constexpr int most_size_steps = 6;  // their labels are longer
 
 // Saved files can hold any number, and the arithmetic here must stay finite.
 double tamed(double value) { return value > 0 ? std::min(value, 1e18) : 0; }
@@ -32,7 +33,7 @@ Ruler::Ruler(Scale scale, Range values, Range picture) : scale_(scale), picture_
   if (scale == Scale::bytes) {
     const auto first = static_cast<int>(std::floor(exponent_of(values.low)));
     const int last = std::max(static_cast<int>(std::ceil(exponent_of(values.high))), first + 1);
-    const int step = (last - first + most_steps - 2) / (most_steps - 1);
+    const int step = (last - first + most_size_steps - 1) / most_size_steps;
     values_ = {static_cast<double>(first), static_cast<double>(last)};
     for (int exponent = first; exponent <= last; exponent += step) {
       ticks_.push_back({std::exp2(exponent), to_string(Bytes(std::uint64_t{1} << exponent))});

@@ -16,6 +16,7 @@ constexpr std::string_view style_sheet = R"css(
 body { max-width: 62rem; margin: 0 auto; padding: 1rem 1rem 3rem; overflow-wrap: anywhere;
   background: var(--paper); color: var(--ink); font: 15px/1.5 system-ui, sans-serif }
 h1 { font-size: 1.45rem; line-height: 1.25; margin: .5rem 0 1rem }
+h1 small { display: block; color: var(--quiet); font-size: .9rem; font-weight: 400 }
 h2 { font-size: 1.1rem; margin: 2rem 0 .5rem; border-bottom: 1px solid var(--rule) }
 .quiet { color: var(--quiet) } .strong, .good, .warn, .bad { font-weight: 600 }
 .good { color: var(--good) } .warn { color: var(--warn) } .bad { color: var(--bad) }
@@ -27,15 +28,20 @@ h2 { font-size: 1.1rem; margin: 2rem 0 .5rem; border-bottom: 1px solid var(--rul
 .conclusion .notice header { font-size: 1.15rem }
 dl { display: grid; grid-template-columns: fit-content(40%) 1fr; gap: .1rem 1rem }
 dt { color: var(--quiet); overflow-wrap: normal } dd { margin: 0 }
-pre { padding: .6rem .9rem; border-radius: 4px; background: var(--panel); white-space: pre-wrap }
-.scroll { margin: 1rem 0; overflow-x: auto }
+pre { padding: .6rem .9rem; border-radius: 4px; background: var(--panel); overflow-x: auto }
+/* A shadow at the edge shows that there is more of a table; at its end the paper covers it. */
+.scroll { margin: 1rem 0; overflow-x: auto;
+  background: linear-gradient(var(--paper), var(--paper)) right / 1rem 100% no-repeat local,
+    linear-gradient(to left, var(--quiet), transparent) right / .5rem 100% no-repeat scroll }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: .2rem .6rem; text-align: left; white-space: nowrap }
-th { border-bottom: 2px solid var(--rule); color: var(--quiet); font-weight: 600 }
-tbody tr:nth-child(even) { background: var(--panel) }
+th { border-bottom: 2px solid var(--rule); color: var(--quiet); font-weight: 600;
+  white-space: normal; overflow-wrap: normal; vertical-align: bottom }
+tbody tr:nth-child(even) { background: #8881 }
 tr.group td { border-top: 1px solid var(--quiet) }
-.number { text-align: right } td.prose { white-space: normal; overflow-wrap: break-word }
-td.meter { width: 12rem; min-width: 4rem }
+.number { text-align: right } td.prose { min-width: 11rem; white-space: normal }
+td.meter { width: 12rem; min-width: 3rem }
+@media (max-width: 34rem) { table, pre, .tree { font-size: 12.5px } th, td { padding: .2rem .3rem } }
 td.meter div { height: .7rem; background: var(--s0); print-color-adjust: exact }
 .tree, .tree ul { margin: 0; padding: 0; list-style: none } .tree { margin: 1rem 0 }
 .tree span { white-space: pre-wrap }
@@ -45,8 +51,8 @@ td.meter div { height: .7rem; background: var(--s0); print-color-adjust: exact }
 .tree ul li::before { content: ""; position: absolute; left: -1px; width: .75rem; height: .8rem;
   border: solid var(--quiet); border-width: 0 0 1px 1px }
 .figures { display: grid; gap: 1.5rem 2.5rem; margin: 1.5rem 0;
-  grid-template-columns: repeat(auto-fill, minmax(min(100%, 24rem), 1fr)) }
-figure { max-width: 34rem; margin: 0; break-inside: avoid } figcaption { font-weight: 600 }
+  grid-template-columns: repeat(auto-fit, minmax(min(100%, 24rem), 1fr)) }
+figure { max-width: 36rem; margin: 0; break-inside: avoid } figcaption { font-weight: 600 }
 figure > svg { display: block; width: 100% }
 .legend { display: flex; flex-wrap: wrap; gap: 0 1rem; margin: 0; padding: 0; list-style: none;
   font-size: .87rem }

@@ -51,8 +51,8 @@ void add_sweeps(Blocks& blocks, const std::vector<Sweep>& sweeps) {
                           {"Memory"},
                           {"Engine"},
                           {"Peak GB/s", Content::number},
-                          {"Half from", Content::number},
-                          {"90% from", Content::number}},
+                          {"Half at", Content::number},
+                          {"90% at", Content::number}},
               .key_columns = method_columns};
   if (sweeps.size() == 1) {
     const Sweep& sweep = sweeps.front();
@@ -70,6 +70,8 @@ void add_sweeps(Blocks& blocks, const std::vector<Sweep>& sweeps) {
                            {to_string(sweep.ninety_size)}}});
   }
   drop_constant_columns(table, method_columns);
+  if (!sweeps.empty())
+    add(blocks, Heading{"The sizes at which half and 90% of the peak are reached"});
   add(blocks, std::move(table));
 }
 
@@ -131,13 +133,13 @@ void add_results(Blocks& blocks, const Run& run) {
 
 void describe_measure(Page& page, const Run& run) {
   add_gpu_list(page.body, run, true);
-  add_results(page.body, run);
-  add_sweeps(page.body, run.sweeps);
   Figures figures;
   for (const Gpu& gpu : run.gpus) {
     if (gpu.index) std::ranges::move(size_charts(run, *gpu.index), back_inserter(figures.charts));
   }
   add(page.body, std::move(figures));
+  add_results(page.body, run);
+  add_sweeps(page.body, run.sweeps);
   add(page.conclusion, Paragraph{closing_sentences(run)});
 }
 

@@ -14,8 +14,7 @@ namespace {
 std::string title_of(const Run& run) {
   return joined({"PCIeBandwidth", run.command == Command::measure ? "" : name_text(run.command),
                  run.host.name ? "on " + *run.host.name : ""},
-                " ") +
-         ", " + utc_text(run.host.time);
+                " ");
 }
 
 std::string codes_of(const Run& run, Severity severity) {
@@ -44,6 +43,9 @@ std::string verdicts_of_gpus(const Run& run) {
     if (gpus.empty()) continue;
     sentences.push_back(
         fmt::format("{} {}.", gpus_text(gpus), verbs.at(static_cast<std::size_t>(verdict))));
+  }
+  if (run.strict && (run.verdict == Verdict::warn || run.verdict == Verdict::ungraded)) {
+    sentences.emplace_back("With --strict, that counts as a failure.");
   }
   return joined(sentences, " ");
 }
@@ -84,7 +86,7 @@ void describe(Page& page, const Run& run) {
 }  // namespace
 
 Page page_of(const Run& run) {
-  Page page{title_of(run)};
+  Page page{title_of(run), utc_text(run.host.time)};
   if (!run.complete) {
     add_notes(page, {"This run is incomplete: it shows only what had been measured so far."});
   }

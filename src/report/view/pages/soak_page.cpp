@@ -17,7 +17,7 @@ Table work_table(const Run& run) {
                {"Time", Content::number},
                {"Transfers", Content::number},
                {"Verified", Content::number},
-               {"Corrupt turns", Content::number}}};
+               {"Failed checks", Content::number}}};
   for (const Soak& soak : run.soaks) {
     const bool checked = soak.verified > Bytes{} || soak.corrupt_turns > 0;
     table.rows.push_back({{{id_text(soak.gpu)},
@@ -40,7 +40,7 @@ using Counters = std::map<std::pair<PciAddress, PciAddress>, CountingDevice>;
 Counters counters_of(const Run& run) {
   Counters counters;
   for (const Gpu& gpu : run.gpus) {
-    if (!gpu.index) continue;
+    if (!gpu.index || !gpu.link.watched) continue;
     for (const Hop& hop : gpu.link.hops) {
       for (const ErrorCount& error : hop.errors) {
         CountingDevice& device = counters[{hop.device, error.device}];
@@ -85,7 +85,7 @@ std::string blind_spots(const Run& run) {
     const auto real_and_blind = [&](const Hop& hop) {
       return hop.kind == HopKind::real && blind(hop);
     };
-    if (std::ranges::all_of(hops, blind)) {
+    if (std::ranges::all_of(hops, blind) || !gpu.link.watched) {
       wholly.push_back(*gpu.index);
     } else if (std::ranges::any_of(hops, real_and_blind)) {
       partly.push_back(*gpu.index);
@@ -94,8 +94,8 @@ std::string blind_spots(const Run& run) {
   const auto say = [](std::string_view start, const std::vector<GpuIndex>& gpus) {
     return gpus.empty() ? "" : fmt::format("{} on the way to {}.", start, gpus_text(gpus));
   };
-  return joined({say("Errors cannot be seen here: there are no counters", wholly),
-                 say("Errors cannot be seen on the hops that lack counters", partly)},
+  return joined({say("Errors cannot be seen here: no counters were readable", wholly),
+                 say("Errors could go unseen, because only some hops have counters", partly)},
                 " ");
 }
 
@@ -141,7 +141,7 @@ std::string closing_sentence(const Run& run) {
   }
   return fmt::format(
       "{} verified in {}, {}.", to_string(verified), to_string(longest),
-      corrupt == 0 ? "every byte right" : "with " + counted(corrupt, "corrupt turn"));
+      corrupt == 0 ? "every byte right" : "with " + counted(corrupt, "failed check"));
 }
 
 }  // namespace

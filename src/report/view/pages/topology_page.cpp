@@ -9,7 +9,8 @@ namespace pcie_bandwidth::report::view {
 namespace {
 
 std::string model_text(const Gpu& gpu) {
-  return gpu.model ? joined({gpu.vendor.value_or(""), *gpu.model}, " ") : gpu.name;
+  return gpu.kind == GpuKind::discrete ? gpu.name
+                                       : fmt::format("{} ({})", gpu.name, name_of(gpu.kind));
 }
 
 std::string slowest_link_text(const Gpu& gpu) {
@@ -22,8 +23,7 @@ std::string slowest_link_text(const Gpu& gpu) {
 Row details_row(const Gpu& gpu) {
   return {{{gpu.index ? id_text(*gpu.index) : not_applicable},
            {address_text(gpu)},
-           {model_text(gpu)},
-           {name_text(gpu.kind)},
+
            {slowest_link_text(gpu)},
            {shown(gpu.slot)},
            {gpu.near_cores.empty() ? unknown : ranges_text(gpu.near_cores)},
@@ -64,36 +64,39 @@ void add_absent(Blocks& blocks, const Run& run) {
   add(blocks, std::move(reasons));
 }
 
+void add_details(Blocks& blocks, const std::string& model, const std::vector<const Gpu*>& gpus) {
+  Table table{.columns = {{"GPU", Content::number},
+                          {"Address"},
+                          {"Slowest link"},
+                          {"Slot"},
+                          {"Near cores"},
+                          {"Memory"},
+                          {"UUID"},
+                          {"Serial"},
+                          {"Runtime", Content::prose},
+                          {"Driver"},
+                          {"Kernel driver"},
+                          {"IOMMU"}}};
+  std::vector<GpuIndex> indexes;
+  for (const Gpu* gpu : gpus) {
+    table.rows.push_back(details_row(*gpu));
+    if (gpu->index) indexes.push_back(*gpu->index);
+  }
+  const bool indexed = indexes.size() == gpus.size();
+  if (!indexed && gpus.size() > 1) table.key_columns = 2;
+  add(blocks, Heading{indexed ? gpus_text(indexes) + ": " + model
+                              : fmt::format("{} × {}", gpus.size(), model)});
+  add(blocks, with_unknowns_last(take_constant_columns(table)));
+  drop_blank_columns(table);
+  if (gpus.size() > 1) add(blocks, std::move(table));
+}
+
 }  // namespace
 
 void add_gpu_details(Blocks& blocks, const Run& run) {
-  if (run.gpus.empty()) return;
-  Table table{{{"GPU", Content::number},
-               {"Address"},
-               {"Model", Content::prose},
-               {"Kind"},
-               {"Slowest link"},
-               {"Slot"},
-               {"Near cores"},
-               {"Memory"},
-               {"UUID"},
-               {"Serial"},
-               {"Runtime", Content::prose},
-               {"Driver"},
-               {"Kernel driver"},
-               {"IOMMU"}}};
-  for (const Gpu& gpu : run.gpus) table.rows.push_back(details_row(gpu));
-  const bool single = run.gpus.size() == 1;
-  if (!single && !std::ranges::all_of(run.gpus, [](const Gpu& gpu) { return !!gpu.index; })) {
-    table.key_columns = 2;
-  }
-  const auto index = run.gpus.front().index;
-  Facts common = with_unknowns_last(take_constant_columns(table));
-  drop_blank_columns(table);
-  if (!single) add(blocks, std::move(table));
-  if (common.items.empty()) return;
-  add(blocks, Heading{!single ? "The same for each" : index ? gpu_text(*index) : "The device"});
-  add(blocks, std::move(common));
+  Groups<std::string, const Gpu*> by_model;
+  for (const Gpu& gpu : run.gpus) members(by_model, model_text(gpu)).push_back(&gpu);
+  for (const auto& [model, gpus] : by_model) add_details(blocks, model, gpus);
 }
 
 void describe_topology(Page& page, const Run& run) {

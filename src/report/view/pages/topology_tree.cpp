@@ -45,6 +45,12 @@ Branch branch_of(const Run& run, std::size_t depth, std::string text,
   return {depth, std::move(text)};
 }
 
+// Then the name tells none from another, and stands once among their details.
+bool all_alike(const Run& run) {
+  const auto alike = [&](const Gpu& gpu) { return gpu.name == run.gpus.front().name; };
+  return run.gpus.size() > 1 && std::ranges::all_of(run.gpus, alike);
+}
+
 Branch card_branch(const Run& run, const Gpu& gpu, std::size_t depth, const Hop* hop) {
   const std::string kind = gpu.kind == GpuKind::accelerator ? "accelerator" : "GPU";
   const std::string label = gpu.index ? gpu_text(*gpu.index) : kind;
@@ -53,7 +59,7 @@ Branch card_branch(const Run& run, const Gpu& gpu, std::size_t depth, const Hop*
   std::string link = by_hop ? hop_text(*hop) : link_text(gpu);
   if (link == unknown) link = "link unknown";
   const std::string address = gpu.pci ? address_text(gpu) : "address unknown";
-  auto text = joined({label, address, link, gpu.name}, "  ");
+  auto text = joined({label, address, link, all_alike(run) ? "" : gpu.name}, "  ");
   if (hop == nullptr) return branch_of(run, depth, std::move(text), {gpu.pci});
   return branch_of(run, depth, std::move(text), {gpu.pci, hop->device, hop->port});
 }

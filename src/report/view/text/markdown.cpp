@@ -5,6 +5,7 @@
 #include "pcie_bandwidth/model/text.hpp"
 #include "pcie_bandwidth/report/outside_text.hpp"
 #include "pcie_bandwidth/report/view/layout.hpp"
+#include "pcie_bandwidth/report/view/words.hpp"
 #include "pcie_bandwidth/report/view/writers.hpp"
 #include "pcie_bandwidth/report/xml_text.hpp"
 
@@ -119,7 +120,7 @@ std::string markdown_of(const Blocks& blocks) {
 }  // namespace
 
 std::string markdown_text(const Page& page) {
-  std::string text = "## " + escaped(page.title) + '\n';
+  std::string text = "## " + escaped(joined({page.title, page.date}, ", ")) + '\n';
   for (const Blocks* part : {&page.notes, &page.conclusion, &page.findings, &page.body}) {
     text += markdown_of(*part);
   }

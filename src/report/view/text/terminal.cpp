@@ -2,6 +2,7 @@
 
 #include "pcie_bandwidth/report/outside_text.hpp"
 #include "pcie_bandwidth/report/view/layout.hpp"
+#include "pcie_bandwidth/report/view/words.hpp"
 #include "pcie_bandwidth/report/view/writers.hpp"
 
 namespace pcie_bandwidth::report::view {
@@ -105,7 +106,7 @@ class Terminal {
 
 std::string terminal_text(const Page& page, const Style& style) {
   Terminal terminal(style);
-  terminal.draw(Heading{page.title});
+  terminal.draw(Heading{joined({page.title, page.date}, ", ")});
   for (const Blocks* part : {&page.notes, &page.body, &page.findings, &page.conclusion}) {
     terminal.write(*part);
   }
