@@ -9,6 +9,10 @@ std::string to_string(const Figure& figure) {
   return to_string(std::get<Duration>(figure));
 }
 
+std::string to_string(const Change& change) {
+  return change.what + ": " + change.before + " -> " + change.after;
+}
+
 bool is_regression(const ComparedGpu& gpu) {
   return gpu.presence == Presence::gone ||
          std::ranges::find(gpu.cases, Outcome::worse, &ComparedCase::outcome) != gpu.cases.end();

@@ -32,6 +32,13 @@ constexpr auto names_of(Outcome) { return name_list("better", "same", "inconclus
 using Figure = std::variant<Rate, Duration>;
 std::string to_string(const Figure& figure);
 
+// Unknown if the figure is, or is of the other kind.
+template <typename Kind>
+std::optional<Kind> figure_as(const std::optional<Figure>& figure) {
+  if (!figure || !std::holds_alternative<Kind>(*figure)) return std::nullopt;
+  return std::get<Kind>(*figure);
+}
+
 // One case that both runs have.
 struct ComparedCase {
   std::string name;  // "h2d pinned dma 256 MiB": unique for its GPU
@@ -51,6 +58,8 @@ struct Change {
   std::string after;
   bool operator==(const Change&) const = default;
 };
+
+std::string to_string(const Change& change);  // "link: Gen4 x16 -> Gen4 x8"
 
 struct ComparedGpu {
   std::optional<GpuIndex> index;  // these three from the new run, if it has the GPU

@@ -15,6 +15,7 @@ namespace pcie_bandwidth {
 // Large pinned DMA copies of one GPU in one direction.
 struct FleetRate {
   Rate rate;
+  Bytes size;
   unsigned copying = 1;             // GPUs that copied at once, this one included
   std::optional<double> deviation;  // -0.25 is 25% below its group's median
   bool outlier = false;
