@@ -12,11 +12,13 @@
 
 namespace pcie_bandwidth {
 
-// Large pinned DMA copies of one GPU in one direction.
+// Pinned DMA copies of one GPU in one direction.
 struct FleetRate {
   Rate rate;
-  Bytes size;
+  std::optional<Bytes> small_size;  // known if the copies were too small to fill the link
   unsigned copying = 1;             // GPUs that copied at once, this one included
+  bool remote = false;              // the memory was off the GPU's node
+  bool trusted = true;              // not if the GPU was busy, or the rate impossible
   std::optional<double> deviation;  // -0.25 is 25% below its group's median
   bool outlier = false;
   bool operator==(const FleetRate&) const = default;
@@ -31,7 +33,7 @@ struct FleetGpu {
   std::optional<std::string> slot;
   LinkMode link;
   bool link_under_load = false;
-  bool busy = false;  // so its rates say nothing about it
+  bool busy = false;
   std::optional<FleetRate> h2d;
   std::optional<FleetRate> d2h;
   std::optional<Duration> latency;  // the median of a small blocking copy to the GPU
@@ -71,16 +73,21 @@ struct FleetHost {
   bool operator==(const FleetHost&) const = default;
 };
 
-// The rates of the GPUs that should perform alike: one model, direction and number copying.
+// The rates of the GPUs that should perform alike: one model and direction, measured alike.
 struct FleetGroup {
   std::string model;
   Direction direction = Direction::h2d;
   unsigned copying = 1;
+  std::optional<Bytes> small_size;
+  bool remote = false;
   Rate median;
   std::optional<Rate> threshold;  // below it lie the outliers; unknown if the group is too small
   std::vector<Rate> rates;        // ascending, never empty
   bool operator==(const FleetGroup&) const = default;
 };
+
+// How a group was measured, where not in the plain way: "8 at once, remote memory", or nothing.
+std::string conditions_text(const FleetGroup& group);
 
 // The best that `tune` found for a model: the advice of the GPU that went fastest.
 struct ModelTuning {
@@ -94,7 +101,7 @@ struct ModelTuning {
 // What `report` makes of several saved runs.
 struct Fleet {
   std::vector<FleetHost> hosts;    // failing hosts, then outliers, then the rest, each by name
-  std::vector<FleetGroup> groups;  // by model, number copying and direction
+  std::vector<FleetGroup> groups;  // by model, conditions and direction
   std::vector<ModelTuning> tunings;
   std::optional<Verdict> verdict;  // the worst host's
   std::vector<std::string> notes;  // sentences that every format must show

@@ -5,8 +5,7 @@ namespace {
 
 void add_rate(Metrics& metrics, const Labels& labels, const std::optional<FleetRate>& rate) {
   if (!rate) return;
-  metrics.set({"fleet_transfer_bytes_per_second", "Rate of large pinned copies."}, labels,
-              rate->rate);
+  metrics.set({"fleet_transfer_bytes_per_second", "Rate of pinned copies."}, labels, rate->rate);
   metrics.set({"fleet_deviation_ratio", "Distance from the median of the GPU's peers."}, labels,
               rate->deviation);
 }
@@ -49,7 +48,7 @@ Metrics metrics_of(const Fleet& fleet) {
                 Labels()
                     .with("model", group.model)
                     .with("direction", group.direction)
-                    .with("copying", group.copying),
+                    .with("conditions", conditions_text(group)),
                 group.median);
   }
   metrics.set_notes(Labels().with("host", "").with("command", Command::report), fleet.notes);

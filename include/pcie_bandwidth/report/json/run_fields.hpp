@@ -111,10 +111,12 @@ void describe(auto& field, MaybeConst<Run> auto& run) {
   field.required("command", run.command);
   field("complete", run.complete);
   field("verdict", run.verdict);
+  field("strict", run.strict);
   field("findings", run.findings);
   field("notes", run.notes);
   field.required("host", run.host);
   field.required("gpus", run.gpus);
+  field("unchosen_gpus", run.unchosen_gpus);
   field("results", run.results);
   field("totals", run.totals);
   field("sweeps", run.sweeps);

@@ -19,8 +19,10 @@ void describe(auto& field, const HostFinding& found) {
 
 void describe(auto& field, const FleetRate& rate) {
   field("gb_s", rate.rate);
-  field("size_bytes", rate.size);
+  field("small_size_bytes", rate.small_size);
   field("copying", rate.copying);
+  field("remote", rate.remote);
+  field("trusted", rate.trusted);
   field("deviation", rate.deviation);
   field("outlier", rate.outlier);
 }
@@ -70,6 +72,8 @@ void describe(auto& field, const FleetGroup& group) {
   field("model", group.model);
   field("direction", group.direction);
   field("copying", group.copying);
+  field("small_size_bytes", group.small_size);
+  field("remote", group.remote);
   field.derived("count", group.rates.size());
   field.derived("lowest_gb_s", group.rates.front());
   field("median_gb_s", group.median);

@@ -1,0 +1,100 @@
+#include <algorithm>
+#include <iterator>
+
+#include "parts.hpp"
+
+namespace pcie_bandwidth::diagnose {
+namespace {
+
+// From here on, size changes a rate by a percent or two at most. `check` and `soak` always pick a
+// size that fills the link.
+constexpr Bytes smallest_large_copy = 16_MiB;
+
+std::string model_of(const Gpu& gpu) {
+  if (!gpu.model) return gpu.name;
+  return gpu.vendor ? *gpu.vendor + " " + *gpu.model : *gpu.model;
+}
+
+bool has_impossible_rate(const Run& run, GpuIndex gpu) {
+  return std::ranges::any_of(run.findings, [&](const Finding& finding) {
+    return finding.code == FindingCode::impossible_rate &&
+           std::ranges::count(finding.gpus, gpu) > 0;
+  });
+}
+
+bool is_plain_copy(const Result& result) {
+  return result.rate > Rate{} && result.memory == Memory::pinned && result.engine == Engine::dma &&
+         !result.bidirectional;
+}
+
+FleetRate rate_of(const Run& run, const Gpu& gpu, const Result& result) {
+  const bool small = result.size < smallest_large_copy && !gives_verdict(run.command);
+  const auto node = result.placement.memory_node;
+  return {.rate = *result.rate,
+          .small_size = small ? std::optional(result.size) : std::nullopt,
+          .copying = static_cast<unsigned>(result.alongside.size() + 1),
+          .remote = node && gpu.numa_node && node != gpu.numa_node,
+          .trusted = gpu.busy != true && !has_impossible_rate(run, result.gpu)};
+}
+
+FleetGpu digest_of(const Run& run, const Gpu& gpu) {
+  FleetGpu digest{.index = gpu.index,
+                  .model = model_of(gpu),
+                  .kind = gpu.kind,
+                  .pci = gpu.pci_ambiguous ? std::nullopt : gpu.pci,
+                  .uuid = gpu.uuid,
+                  .slot = gpu.slot,
+                  .link = gpu.link.mode,
+                  .link_under_load = gpu.link.under_load,
+                  .busy = gpu.busy.value_or(false),
+                  .verdict = gpu.verdict};
+  for (const Result& result : run.results) {
+    if (result.gpu != gpu.index || !is_plain_copy(result)) continue;
+    const FleetRate rate = rate_of(run, gpu, result);
+    auto& best = rate_in(digest, result.direction);
+    if (!best || std::pair(plainness(rate), rate.rate) > std::pair(plainness(*best), best->rate)) {
+      best = rate;
+    }
+  }
+  for (const Latency& latency : run.latencies) {
+    if (latency.gpu == gpu.index && latency.kind == LatencyKind::h2d) {
+      digest.latency = latency.median;
+    }
+  }
+  return digest;
+}
+
+}  // namespace
+
+RunDigest digest_of(const Run& run, const std::string& file) {
+  RunDigest digest{.host = {.name = run.host.name.value_or(file),
+                            .files = {file},
+                            .commands = {run.command},
+                            .time = run.host.time,
+                            .complete = run.complete,
+                            .cpu = run.host.cpu,
+                            .kernel = run.host.kernel,
+                            .verdict = run.verdict},
+                   .unchosen_gpus = run.unchosen_gpus,
+                   .notes = run.notes};
+  FleetHost& host = digest.host;
+  auto offered = static_cast<unsigned>(run.unchosen_gpus.size());
+  for (const Gpu& gpu : run.gpus) {
+    if (gpu.kind == GpuKind::accelerator) continue;
+    host.gpus.push_back(digest_of(run, gpu));
+    if (!host.driver) host.driver = gpu.driver;
+    if (gpu.index) ++offered;
+  }
+  const bool on_cpu = std::ranges::count(run.gpus, GpuKind::cpu, &Gpu::kind) > 0;
+  host.gpu_count = offered > 0 && !on_cpu ? offered : run.host.gpu_count;
+  std::ranges::copy_if(run.findings, std::back_inserter(host.findings),
+                       [](const Finding& finding) { return finding.severity > Severity::info; });
+  for (const Tuning& tuning : run.tunings) {
+    if (const Gpu* gpu = find_gpu(run, tuning.gpu)) {
+      digest.tunings.push_back({.model = model_of(*gpu), .host = host.name, .tuning = tuning});
+    }
+  }
+  return digest;
+}
+
+}  // namespace pcie_bandwidth::diagnose
