@@ -18,7 +18,7 @@ struct FleetRate {
   std::optional<Bytes> small_size;  // known if the copies were too small to fill the link
   unsigned copying = 1;             // GPUs that copied at once, this one included
   bool remote = false;              // the memory was off the GPU's node
-  bool trusted = true;              // not if the GPU was busy, or the rate impossible
+  bool trusted = true;              // not if others slowed it, or it is impossible
   std::optional<double> deviation;  // -0.25 is 25% below its group's median
   bool outlier = false;
   bool operator==(const FleetRate&) const = default;

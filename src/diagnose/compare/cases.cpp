@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "parts.hpp"
+#include "pcie_bandwidth/diagnose/rate_doubt.hpp"
 #include "pcie_bandwidth/model/case_text.hpp"
 
 namespace pcie_bandwidth::diagnose {
@@ -78,10 +79,11 @@ std::vector<Measured> cases_of(const Run& run, const Gpu& gpu, const Run& other,
                                const Renumbering& renumbering) {
   std::vector<Measured> cases;
   std::map<std::string, std::size_t> positions;
+  const auto doubt = rate_doubt(run, gpu);
   // Of a case that was measured again, the later measurement counts.
   const auto add = [&](Measured found) {
     found.command = run.command;
-    found.busy = gpu.busy.value_or(false);
+    found.doubt = doubt;
     const auto [position, is_new] = positions.emplace(found.name, cases.size());
     if (is_new) cases.emplace_back();
     cases[position->second] = std::move(found);

@@ -22,7 +22,7 @@ struct Measured {
   std::vector<Rate> speeds;  // the samples, such that more is better
   bool jittery = false;      // it hangs on the host's scheduling more than on the link
   bool corrupt = false;
-  bool busy = false;
+  std::optional<std::string_view> doubt;
   std::optional<Problem> problem;
   Command command = Command::measure;
   Placement placement;

@@ -27,8 +27,8 @@ bool lie_apart(const std::vector<Rate>& one, const std::vector<Rate>& other) {
 }
 
 // Why a real difference might still say nothing about the machine.
-std::optional<std::string> unfairness(const Measured& before, const Measured& after) {
-  if (before.busy || after.busy) return "another process was using the GPU";
+std::optional<std::string_view> unfairness(const Measured& before, const Measured& after) {
+  if (before.doubt || after.doubt) return after.doubt ? after.doubt : before.doubt;
   if (before.copying != after.copying) return "another number of GPUs was copying";
   if ((before.command == Command::soak) != (after.command == Command::soak)) {
     return "only one of the runs is a soak";

@@ -2,6 +2,7 @@
 #include <iterator>
 
 #include "parts.hpp"
+#include "pcie_bandwidth/diagnose/rate_doubt.hpp"
 
 namespace pcie_bandwidth::diagnose {
 namespace {
@@ -13,13 +14,6 @@ constexpr Bytes smallest_large_copy = 16_MiB;
 std::string model_of(const Gpu& gpu) {
   if (!gpu.model) return gpu.name;
   return gpu.vendor ? *gpu.vendor + " " + *gpu.model : *gpu.model;
-}
-
-bool has_impossible_rate(const Run& run, GpuIndex gpu) {
-  return std::ranges::any_of(run.findings, [&](const Finding& finding) {
-    return finding.code == FindingCode::impossible_rate &&
-           std::ranges::count(finding.gpus, gpu) > 0;
-  });
 }
 
 bool is_plain_copy(const Result& result) {
@@ -34,7 +28,7 @@ FleetRate rate_of(const Run& run, const Gpu& gpu, const Result& result) {
           .small_size = small ? std::optional(result.size) : std::nullopt,
           .copying = static_cast<unsigned>(result.alongside.size() + 1),
           .remote = node && gpu.numa_node && node != gpu.numa_node,
-          .trusted = gpu.busy != true && !has_impossible_rate(run, result.gpu)};
+          .trusted = !rate_doubt(run, gpu)};
 }
 
 FleetGpu digest_of(const Run& run, const Gpu& gpu) {

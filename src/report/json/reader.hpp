@@ -5,6 +5,8 @@
 #include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
+#include <utility>
+#include <variant>
 
 #include "pcie_bandwidth/model/errors.hpp"
 #include "pcie_bandwidth/report/json/run_fields.hpp"

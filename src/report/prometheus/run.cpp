@@ -68,6 +68,7 @@ class RunMetrics {
     metrics_.set({"link_lanes", "Width of the slowest link."}, labels, link.mode.width);
     metrics_.set({"link_bytes_per_second", "Rate of the slowest link, after encoding."}, labels,
                  link.rate);
+    if (!link.watched) return;
     for (const Hop& hop : link.hops) {
       for (const ErrorCount& errors : hop.errors) {
         metrics_.set({"link_errors", "How far an error counter rose during the run."},

@@ -64,6 +64,7 @@ void describe(auto& field, MaybeConst<Link> auto& link) {
   field("rate_gb_s", link.rate);
   field("device", link.device);
   field("under_load", link.under_load);
+  field("watched_ns", link.watched);
   field("hops", link.hops);
   field("falls", link.falls);
 }

@@ -70,6 +70,7 @@ void describe(auto& field, MaybeConst<Soak> auto& soak) {
   field.required("gpu", soak.gpu);
   field.required("elapsed_ns", soak.elapsed);
   field.required("verified_bytes", soak.verified);
+  field("slowed_by_others", soak.slowed_by_others);
   field("transfers", soak.transfers);
   field("corrupt_turns", soak.corrupt_turns);
   field("timeline", soak.timeline);
