@@ -1,0 +1,31 @@
+#pragma once
+
+#include "pcie_bandwidth/measure/machine.hpp"
+#include "pcie_bandwidth/model/request.hpp"
+
+namespace pcie_bandwidth::measure {
+
+struct Inventory {
+  std::vector<Offer> cards;  // each once, by index; the CPU devices if OpenCL has no GPU
+  std::vector<Gpu> absent;   // on the bus only
+  std::vector<std::string> notes;
+  bool opencl_hung = false;
+
+  bool has_gpu() const { return !cards.empty() && cards.front().gpu.kind != GpuKind::cpu; }
+};
+
+// Asks OpenCL and the bus. Makes no context.
+Inventory take_inventory(Machine& machine, Duration timeout);
+
+// Merges the offers that are the same card, and numbers the rest. `guessed` says which addresses
+// came from the runtime without a domain.
+std::vector<Offer> each_card_once(std::vector<Offer> offers, const std::vector<bool>& guessed);
+
+// Throws CannotProceed, with the reason, unless the command has something to measure.
+void require_a_device(const Inventory& inventory, const Host& host, Command command);
+
+// The positions in `gpus` that the request names or, if it names none, that its command takes.
+// Throws BadRequest.
+std::vector<std::size_t> choose_gpus(const std::vector<Gpu>& gpus, const Request& request);
+
+}  // namespace pcie_bandwidth::measure

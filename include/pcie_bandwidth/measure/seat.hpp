@@ -1,0 +1,60 @@
+#pragma once
+
+#include <vector>
+
+#include "pcie_bandwidth/measure/case.hpp"
+#include "pcie_bandwidth/model/host.hpp"
+#include "pcie_bandwidth/model/request.hpp"
+
+namespace pcie_bandwidth::measure {
+
+// A GPU, and the core and memory that feed it.
+struct Seat {
+  GpuIndex gpu{};
+  CoreId core{};
+  std::optional<NodeId> node;
+  bool asked = false;
+  std::vector<CoreId> helper_cores;  // the allowed cores of the same node
+};
+
+// Hands out allowed cores, distinct while they last.
+class CoreDealer {
+ public:
+  explicit CoreDealer(std::vector<Node> nodes) : nodes_(std::move(nodes)) {}
+
+  // On the GPU's node, or else near it, or else anywhere.
+  CoreId near(const Gpu& gpu);
+  // Nothing if the node has no allowed core.
+  std::optional<CoreId> on(NodeId node);
+
+ private:
+  std::optional<CoreId> least_used(const std::vector<CoreId>& cores);
+
+  std::vector<Node> nodes_;
+  std::map<CoreId, unsigned> uses_;
+};
+
+// `node` defaults to the core's own, if that has memory to offer.
+Seat make_seat(const std::vector<Node>& nodes, GpuIndex gpu, CoreId core,
+               std::optional<NodeId> node, bool asked);
+
+// One for each GPU. Throws BadRequest for a list that does not suit the GPUs or the machine.
+std::vector<Seat> assign_seats(const std::vector<Node>& nodes, const std::vector<Gpu>& gpus,
+                               const Request& request);
+
+// What each GPU of a case does.
+struct Copying {
+  Flow flow = Flow::h2d;
+  Bytes size;
+  Bytes capacity;
+  Method method = Method::queued_copy;
+  Memory memory = Memory::pinned;
+  std::optional<Pinning> pinning;
+  Staging staging;
+  bool verify = true;
+};
+
+Case case_of(const std::vector<Seat>& seats, const Copying& copying,
+             std::optional<unsigned> samples);
+
+}  // namespace pcie_bandwidth::measure

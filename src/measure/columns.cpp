@@ -1,0 +1,100 @@
+#include "columns.hpp"
+
+#include <algorithm>
+
+#include "pcie_bandwidth/model/statistics.hpp"
+
+namespace pcie_bandwidth::measure {
+namespace {
+
+// Runs from the same place differ by about this much, however steady each one's samples are.
+constexpr double least_real_difference = 0.03;
+
+// A column's result in each direction; empty unless every direction has a rate.
+using Column = std::vector<Result>;
+
+Rate sum(const Column& column) {
+  Rate total;
+  for (const Result& result : column) total += *result.rate;
+  return total;
+}
+
+bool as_fast_as(const Column& column, const Column& fastest) {
+  return !column.empty() && std::ranges::equal(column, fastest, [](auto& one, auto& best) {
+    const double noise = noise_between(one.samples, best.samples).value_or(0);
+    return *one.rate >= *best.rate * (1 - std::max(noise, least_real_difference));
+  });
+}
+
+std::vector<MatrixCell> rank(const std::vector<Seat>& seats, const std::vector<Column>& columns,
+                             std::optional<NodeId> own_node) {
+  const Column fastest = std::ranges::max(columns, {}, sum);
+  std::vector<MatrixCell> cells;
+  for (std::size_t at = 0; at < seats.size(); ++at) {
+    MatrixCell& cell = cells.emplace_back(MatrixCell{.gpu = seats[at].gpu});
+    cell.placement = {.core = seats[at].core, .requested_node = seats[at].node, .asked = true};
+    for (const Result& result : columns[at]) {
+      cell.placement = result.placement;
+      (result.direction == Direction::h2d ? cell.h2d : cell.d2h) = result.rate;
+    }
+    cell.equal_to_best = as_fast_as(columns[at], fastest);
+  }
+  // Among equals the GPU's own node is best, so that the advice does not change with the noise.
+  const auto best = std::ranges::max_element(cells, {}, [&](const MatrixCell& cell) {
+    return std::pair(cell.equal_to_best, cell.placement.requested_node == own_node);
+  });
+  best->best = best->equal_to_best;
+  const Rate best_rate = sum(columns[best - cells.begin()]);
+  for (std::size_t at = 0; at < cells.size(); ++at) {
+    if (!columns[at].empty()) cells[at].penalty = std::max(0.0, 1 - sum(columns[at]) / best_rate);
+  }
+  return cells;
+}
+
+}  // namespace
+
+std::vector<Seat> columns_for(const Session& session, const Seat& usual) {
+  const auto& nodes = session.machine().host.nodes;
+  std::vector<Seat> columns;
+  for (const CoreId core : session.request().cores) {
+    if (std::ranges::count(columns, core, &Seat::core) > 0) continue;
+    columns.push_back(make_seat(nodes, usual.gpu, core, std::nullopt, true));
+  }
+  if (!columns.empty()) return columns;
+  for (const Node& node : nodes) {
+    if (!node.memory_allowed) continue;
+    const bool usual_core = node.allowed_cores.empty() || node_of(nodes, usual.core) == node.id;
+    const CoreId core = usual_core ? usual.core : node.allowed_cores.front();
+    columns.push_back(make_seat(nodes, usual.gpu, core, node.id, true));
+  }
+  return columns.empty() ? std::vector{usual} : columns;
+}
+
+std::vector<MatrixCell> compare_columns(Session& session, const std::vector<Seat>& columns,
+                                        const std::vector<Flow>& flows, Bytes size,
+                                        Bytes capacity) {
+  const auto measure = [&](const Seat& seat) {
+    Column column;
+    for (const Flow flow : flows) {
+      const Case plan =
+          case_of({seat}, session.copying(flow, size, capacity), session.iterations());
+      for (const Result& result : session.measure(plan, Keep::faster)) {
+        if (result.rate) column.push_back(result);
+      }
+    }
+    return column.size() == flows.size() ? column : Column{};
+  };
+  std::vector<Column> measured;
+  measured.reserve(columns.size());
+  for (const Seat& seat : columns) measured.push_back(measure(seat));
+  const GpuIndex gpu = columns.front().gpu;
+  const auto own_node = session.card(gpu).gpu.numa_node;
+  const auto first_ranking = rank(columns, measured, own_node);
+  for (std::size_t at = 0; at < columns.size(); ++at) {
+    if (first_ranking[at].equal_to_best || measured[at].empty()) continue;
+    if (Column again = measure(columns[at]); !again.empty()) measured[at] = std::move(again);
+  }
+  return rank(columns, measured, own_node);
+}
+
+}  // namespace pcie_bandwidth::measure

@@ -1,0 +1,76 @@
+#include <algorithm>
+
+#include "../sizing.hpp"
+#include "each.hpp"
+#include "pcie_bandwidth/measure/sharing.hpp"
+
+namespace pcie_bandwidth::measure {
+namespace {
+
+// A GPU that has no rate ends the search, which starts again without it.
+struct Dropout : std::exception {
+  explicit Dropout(GpuIndex which) : gpu(which) {}
+  GpuIndex gpu;
+};
+
+JointRates measure_jointly(Session& session, const std::vector<GpuIndex>& gpus,
+                           const Copying& copying) {
+  auto seats = session.seats();
+  std::erase_if(seats, [&](const Seat& seat) { return std::ranges::count(gpus, seat.gpu) == 0; });
+  JointRates rates;
+  for (const Result& result : session.measure(case_of(seats, copying, session.iterations()))) {
+    if (result.rate && session.usable(result.gpu))
+      rates.total = rates.of[result.gpu] = *result.rate;
+  }
+  for (const GpuIndex gpu : gpus) {
+    if (!rates.of.contains(gpu)) throw Dropout(gpu);
+  }
+  if (gpus.size() > 1) rates.total = session.run().totals.back().rate;
+  return rates;
+}
+
+std::optional<Contention> search(Session& session, std::vector<GpuIndex> gpus,
+                                 const Copying& copying) {
+  while (gpus.size() > 1) {
+    try {
+      return find_sharing(
+          gpus, [&](const auto& some) { return measure_jointly(session, some, copying); });
+    } catch (const Dropout& dropout) {
+      std::erase(gpus, dropout.gpu);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void run_contention(Session& session) {
+  const Request& request = session.request();
+  const auto flows = request.flows.empty() ? std::vector{Flow::h2d} : request.flows;
+  Run& run = session.run();
+  if (session.seats().size() > 1) {
+    const Bytes capacity = choose_capacity(session, {}, plateau_size);
+    session.expect_cases(1 + flows.size() * 4 * session.seats().size());
+    const Probe probe(session, capacity);
+    std::vector<GpuIndex> gpus;
+    Bytes size = capacity;
+    for (const Seat& seat : session.seats()) {
+      gpus.push_back(seat.gpu);
+      size = std::min(size, probe.size_for(seat.gpu));
+    }
+    std::ranges::sort(gpus, {},
+                      [&](GpuIndex gpu) { return std::pair(session.card(gpu).gpu.pci, gpu); });
+    for (const Flow flow : flows) {
+      auto found = search(session, gpus, session.copying(flow, size, capacity));
+      if (!found) continue;
+      found->direction = flow == Flow::h2d ? Direction::h2d : Direction::d2h;
+      run.contention.push_back(std::move(*found));
+    }
+  }
+  if (run.contention.empty()) {
+    run.notes.emplace_back(
+        "With fewer than two GPUs to copy at once, there is nothing to compare.");
+  }
+}
+
+}  // namespace pcie_bandwidth::measure

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "../session.hpp"
+
+namespace pcie_bandwidth::measure {
+
+void run_measure(Session& session);
+void run_check(Session& session);
+void run_matrix(Session& session);
+void run_contention(Session& session);
+void run_soak(Session& session);
+void run_latency(Session& session);
+void run_tune(Session& session);
+
+}  // namespace pcie_bandwidth::measure

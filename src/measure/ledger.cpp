@@ -1,0 +1,44 @@
+#include "ledger.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace pcie_bandwidth::measure {
+namespace {
+
+auto case_key(const Result& result) {
+  return std::tie(result.gpu, result.size, result.direction, result.bidirectional, result.memory,
+                  result.engine, result.staging, result.placement.core,
+                  result.placement.requested_node, result.alongside);
+}
+
+auto case_key(const Total& total) {
+  return std::tie(total.size, total.flow, total.memory, total.engine, total.gpus);
+}
+
+}  // namespace
+
+const Result& enter(Run& run, Result result, Keep keep) {
+  const auto earlier = std::ranges::find_if(
+      run.results, [&](const Result& known) { return case_key(known) == case_key(result); });
+  if (earlier == run.results.end()) return run.results.emplace_back(std::move(result));
+  Result& kept = *earlier;
+  if (result.rate && (!kept.rate || keep == Keep::latest || *result.rate > *kept.rate)) {
+    std::swap(kept, result);
+    kept.other_readings = std::move(result.other_readings);
+  }
+  if (result.rate)
+    kept.other_readings.push_back({result.pinning, *result.rate, std::move(result.samples)});
+  if (result.corruption && !kept.corruption) {
+    kept.corruption = std::move(result.corruption);
+    kept.verified = false;
+  }
+  return kept;
+}
+
+void enter(Run& run, const Total& total) {
+  std::erase_if(run.totals, [&](const Total& known) { return case_key(known) == case_key(total); });
+  run.totals.push_back(total);
+}
+
+}  // namespace pcie_bandwidth::measure

@@ -1,0 +1,57 @@
+#include "pcie_bandwidth/measure/scheduler.hpp"
+
+#include <condition_variable>
+#include <thread>
+
+namespace pcie_bandwidth::measure {
+namespace {
+
+class SteadyScheduler : public Scheduler {
+ public:
+  Duration now() const override { return std::chrono::steady_clock::now() - epoch_; }
+
+  bool wait(Lock& lock, const std::function<bool()>& ready, Duration deadline) override {
+    if (deadline != forever) return changed_.wait_until(lock, epoch_ + deadline, ready);
+    changed_.wait(lock, ready);
+    return true;
+  }
+
+  void notify() override { changed_.notify_all(); }
+
+ private:
+  void start_thread(std::function<void()> body) override { std::thread(std::move(body)).detach(); }
+
+  std::chrono::steady_clock::time_point epoch_ = std::chrono::steady_clock::now();
+  std::condition_variable changed_;
+};
+
+}  // namespace
+
+void Scheduler::spawn(std::function<void()> work) {
+  {
+    const auto held = lock();
+    ++threads_;
+  }
+  start_thread([self = shared_from_this(), work = std::move(work)]() mutable {
+    work();
+    work = nullptr;  // what it owns may be a driver's, so this is part of the work
+    const auto held = self->lock();
+    if (--self->threads_ == 0) self->notify();
+  });
+}
+
+bool Scheduler::wait_for_threads(Duration deadline) {
+  auto held = lock();
+  return wait(
+      held, [this] { return threads_ == 0; }, deadline);
+}
+
+void Scheduler::interrupt() {
+  const auto held = lock();
+  interrupted_ = true;
+  notify();
+}
+
+std::shared_ptr<Scheduler> make_scheduler() { return std::make_shared<SteadyScheduler>(); }
+
+}  // namespace pcie_bandwidth::measure

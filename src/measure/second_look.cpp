@@ -1,0 +1,69 @@
+#include "second_look.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "pcie_bandwidth/diagnose/diagnose.hpp"
+#include "pcie_bandwidth/measure/sharing.hpp"
+
+namespace pcie_bandwidth::measure {
+namespace {
+
+// A hiccup of the host lasts a few milliseconds. It halves a usual sample, but hardly shows in one
+// of these; a rate that really swings does.
+constexpr Duration long_batch_time = std::chrono::milliseconds(20);
+constexpr unsigned long_look_samples = 30;
+
+}  // namespace
+
+void look_again_if_doubtful(Session& session, std::size_t position, Bytes capacity,
+                            OtherPinning other_pinning) {
+  using diagnose::Doubt;
+  Run& run = session.run();
+  const Result first = run.results[position];
+  const auto doubt = [&] {
+    if (!session.usable(first.gpu) || !first.rate) return Doubt::none;
+    return diagnose::doubt_about(run, run.results[position], session.request().expectations);
+  };
+  // Other GPUs or the other direction were part of that case, and explain what it showed.
+  if (!first.alongside.empty() || first.bidirectional || doubt() == Doubt::none) return;
+
+  const Placement& place = first.placement;
+  const Seat seat =
+      make_seat(run.host.nodes, first.gpu, place.core, place.requested_node, place.asked);
+  Copying usual = session.copying(flow_of(first.direction), first.size, capacity);
+  usual.memory = first.memory;
+  if (first.engine == Engine::kernel) usual.method = Method::kernel_copy;
+  Copying other = usual;
+  const bool switches = other_pinning == OtherPinning::try_it;
+  if (switches) other.pinning = first.pinning == Pinning::own ? Pinning::driver : Pinning::own;
+
+  const auto look = [&](const Copying& copying, unsigned samples, Duration batch_time, Keep keep) {
+    Case plan = case_of({seat}, copying, samples);
+    plan.label += ", again";
+    plan.batch_time = batch_time;
+    session.measure(plan, keep);
+  };
+  if (doubt() == Doubt::mild) look(other, session.iterations(), usual_batch_time, Keep::faster);
+  if (doubt() == Doubt::serious) {
+    const unsigned samples = std::max(session.iterations(), switches ? long_look_samples : 0);
+    // The long look replaces the short one even if it is slower: a good moment may have been luck.
+    look(usual, samples, long_batch_time, Keep::latest);
+    if (switches && doubt() != Doubt::none) look(other, samples, long_batch_time, Keep::faster);
+  }
+
+  const Result& kept = run.results[position];
+  const auto much_slower = [&](const Reading& reading) {
+    return reading.pinning != first.pinning || reading.rate < *kept.rate * unhindered_share;
+  };
+  if (kept.pinning != first.pinning && std::ranges::all_of(kept.other_readings, much_slower)) {
+    run.notes.push_back(fmt::format(
+        "GPU {} {} reached {} with --pinning {}, but only {} with --pinning {}. That is the "
+        "driver's doing, not the link's.",
+        first.gpu, name_of(first.direction), to_string(*kept.rate), name_of(*kept.pinning),
+        to_string(*first.rate), name_of(*first.pinning)));
+  }
+}
+
+}  // namespace pcie_bandwidth::measure

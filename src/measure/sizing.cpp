@@ -1,0 +1,85 @@
+#include "sizing.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "ledger.hpp"
+#include "pcie_bandwidth/measure/rates.hpp"
+#include "pcie_bandwidth/model/errors.hpp"
+
+namespace pcie_bandwidth::measure {
+namespace {
+
+// Below this, the cost of each copy shows in the rate even of a slow link.
+constexpr Bytes smallest_useful_size = 1_MiB;
+
+Bytes power_of_two_below(Bytes size) { return Bytes(std::bit_floor(size.count())); }
+
+}  // namespace
+
+SizeLimit size_limit(const Session& session, Buffers buffers) {
+  SizeLimit limit{Bytes(UINT64_MAX), "the address space"};
+  const auto tighten = [&](Bytes size, std::string holder) {
+    if (size < limit.size) limit = {size, std::move(holder)};
+  };
+  std::map<std::optional<NodeId>, unsigned> on_host;  // no node: the whole host
+  for (const Seat& seat : session.seats()) {
+    const Offer& card = session.card(seat.gpu);
+    tighten(card.largest_buffer, fmt::format("the largest buffer of GPU {}", seat.gpu));
+    if (card.gpu.memory) {
+      tighten(*card.gpu.memory / buffers.device, fmt::format("the memory of GPU {}", seat.gpu));
+    }
+    on_host[std::nullopt] +=
+        buffers.host + (card.gpu.kind == GpuKind::discrete ? 0 : buffers.device);
+    if (seat.node) on_host[seat.node] += buffers.host;
+  }
+  for (const auto& [node, count] : on_host) {
+    if (const auto room = session.machine().numa->memory_limit(node)) {
+      tighten(room->available / count, "the free memory of " + room->holder);
+    }
+  }
+  return limit;
+}
+
+Bytes choose_capacity(const Session& session, Buffers buffers, Bytes preferred) {
+  const Request& request = session.request();
+  const SizeLimit limit = size_limit(session, buffers);
+  const Bytes largest = request.max_size.value_or(preferred);
+  const Bytes needed = request.min_size.value_or(std::min(largest, smallest_useful_size));
+  if (needed > limit.size) {
+    throw BadRequest(fmt::format("transfers of {} do not fit: {} allows at most {}",
+                                 to_string(needed), limit.holder, to_string(limit.size)));
+  }
+  // Leave as much again for the driver.
+  return std::max(needed, std::min(largest, power_of_two_below(limit.size / 2)));
+}
+
+Probe::Probe(Session& session, Bytes capacity)
+    : smallest_(session.request().min_size.value_or(std::min(capacity, smallest_useful_size))),
+      capacity_(capacity) {
+  Copying copying = session.copying(Flow::h2d, std::min(capacity, 2_MiB), capacity);
+  copying.verify = false;
+  // Two samples, because something else can only make one slower.
+  Case plan = case_of(session.seats(), copying, 2);
+  plan.label = "setting up";
+  plan.batch_time = std::chrono::milliseconds(1);
+  for (const Result& result : results_of(session.execute(plan), *plan.samples)) {
+    if (result.rate) rates_[result.gpu] = std::ranges::max(result.samples);
+    // Later cases leave out a GPU that was given up, so only this can say why it has no rate.
+    if (!session.usable(result.gpu)) enter(session.run(), result, Keep::latest);
+  }
+}
+
+std::optional<Rate> Probe::rate_of(GpuIndex gpu) const {
+  return rates_.contains(gpu) ? std::optional(rates_.at(gpu)) : std::nullopt;
+}
+
+Bytes Probe::size_for(GpuIndex gpu, Duration time) const {
+  const Bytes in_time = rate_of(gpu).value_or(Rate{}).bytes_in(time);
+  if (in_time >= capacity_) return capacity_;
+  return std::max(power_of_two_below(in_time), smallest_);
+}
+
+}  // namespace pcie_bandwidth::measure

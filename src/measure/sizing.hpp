@@ -1,0 +1,44 @@
+#pragma once
+
+#include "session.hpp"
+
+namespace pcie_bandwidth::measure {
+
+// How many buffers of the transfer size each GPU needs.
+struct Buffers {
+  unsigned host = 1;
+  unsigned device = 1;
+};
+
+struct SizeLimit {
+  Bytes size;
+  std::string holder;  // "GPU 0's largest buffer", "the cgroup's free memory"
+};
+
+// The largest transfer for which those buffers fit on the cards and on the host.
+SizeLimit size_limit(const Session& session, Buffers buffers);
+
+// For commands that choose their own size: `preferred`, or what --min-size, --max-size and the
+// machine leave of it. Throws BadRequest.
+Bytes choose_capacity(const Session& session, Buffers buffers, Bytes preferred);
+
+// Within 1% of the rate of much larger transfers on Gen5 x16, and quick to allocate and check.
+inline constexpr Bytes plateau_size = 32_MiB;
+
+// Sets all GPUs up side by side, and takes a rough rate of each, which is no result.
+class Probe {
+ public:
+  Probe(Session& session, Bytes capacity);
+
+  // The largest power of two, within the limits, that the GPU moves in `time`. This keeps a run on
+  // a bad riser short.
+  Bytes size_for(GpuIndex gpu, Duration time = std::chrono::milliseconds(10)) const;
+  std::optional<Rate> rate_of(GpuIndex gpu) const;
+
+ private:
+  Bytes smallest_;
+  Bytes capacity_;
+  std::map<GpuIndex, Rate> rates_;
+};
+
+}  // namespace pcie_bandwidth::measure

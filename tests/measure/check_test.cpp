@@ -1,0 +1,69 @@
+#include <gtest/gtest.h>
+
+#include "measure/simulation.hpp"
+
+namespace pcie_bandwidth::measure {
+namespace {
+
+const Request check{.command = Command::check};
+
+TEST(Check, AHealthyGpuIsMeasuredOnceAndAlone) {
+  Simulation world(2);
+  world.uplinks = {{{0, 1}, 56}};
+  const auto run = world.run(check);
+  EXPECT_EQ(run.verdict, Verdict::pass);
+  ASSERT_EQ(run.results.size(), 4U);
+  for (const Result& result : run.results) {
+    EXPECT_NEAR(result.rate->gb_s(), 56, 1e-3);
+    EXPECT_TRUE(result.other_readings.empty());
+  }
+}
+
+TEST(Check, OneSlowReadingIsMeasuredAgain) {
+  Simulation world(1);
+  world.gpus[0].factor = [](Duration now, auto&) { return now < 300ms ? 0.4 : 1; };
+  const auto run = world.run(check);
+  EXPECT_EQ(run.verdict, Verdict::pass);
+  EXPECT_LT(result_of(run, 0).other_readings.at(0).rate.gb_s(), 30);
+}
+
+TEST(Check, ADriversQuirkIsNotBlamedOnTheLink) {
+  Simulation world(1);
+  world.gpus[0].factor = [](auto, auto& spec) {
+    return spec.host.pinning == Pinning::driver ? 1 : 0.3;
+  };
+  const auto run = world.run(check);
+  EXPECT_EQ(run.verdict, Verdict::pass);
+  EXPECT_EQ(result_of(run, 0).pinning, Pinning::driver);
+  EXPECT_EQ(run.notes.size(), 2U);
+}
+
+TEST(Check, ASwingingRateDoesNotPassByLuck) {
+  Simulation world(1);
+  world.gpus[0].factor = [](Duration now, auto&) { return now % 120ms < 50ms ? 0.54 : 1; };
+  const auto alarms = alarms_of(world.run(check));
+  EXPECT_EQ(std::ranges::count(alarms, FindingCode::unsteady_rate), 1);
+}
+
+TEST(Check, AGen1x1RiserTakesUnderTenSeconds) {
+  for (const double gb_s : {0.07, 0.11, 0.2, 0.22}) {
+    Simulation world(1);
+    world.gpus[0].gb_s = gb_s;
+    world.gpus[0].link = [](auto) { return LinkMode{1, 1}; };
+    const auto run = world.run(check);
+    EXPECT_EQ(run.verdict, Verdict::fail);
+    EXPECT_LT(world.elapsed, 10s) << gb_s;
+  }
+}
+
+TEST(Check, ASkippedGpuIsNotTouched) {
+  Simulation world(2);
+  world.gpus[1].busy = true;
+  const auto run = world.run({.command = Command::check, .skip_busy = true});
+  EXPECT_FALSE(world.moved.contains(1));
+  EXPECT_TRUE(run.gpus.at(1).skipped);
+  EXPECT_EQ(run.gpus.at(0).verdict, Verdict::pass);
+}
+
+}  // namespace
+}  // namespace pcie_bandwidth::measure
