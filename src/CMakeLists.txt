@@ -15,3 +15,7 @@ configure_file(opencl/kernel_source.hpp.in generated/kernel_source.hpp @ONLY)
 target_include_directories(pciebw_opencl PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 # Filling and checking must keep up with memory in every kind of build.
 set_property(SOURCE opencl/pattern.cpp PROPERTY COMPILE_OPTIONS -O3)
+
+add_executable(PCIeBandwidth main.cpp)
+target_link_libraries(PCIeBandwidth PRIVATE pciebw_cli)
+set_target_properties(PCIeBandwidth PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,179 @@
+#include "pcie_bandwidth/cli/program.hpp"
+
+#include <fmt/core.h>
+#include <sys/utsname.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <random>
+#include <utility>
+
+#include "pcie_bandwidth/cli/exit_status.hpp"
+#include "pcie_bandwidth/cli/options.hpp"
+#include "pcie_bandwidth/cli/output_files.hpp"
+#include "pcie_bandwidth/cli/saved_runs.hpp"
+#include "pcie_bandwidth/cli/signals.hpp"
+#include "pcie_bandwidth/cli/terminal.hpp"
+#include "pcie_bandwidth/measure/commands.hpp"
+#include "pcie_bandwidth/model/errors.hpp"
+#include "pcie_bandwidth/model/version.hpp"
+#include "pcie_bandwidth/opencl/discovery.hpp"
+#include "pcie_bandwidth/report/render.hpp"
+#include "pcie_bandwidth/topology/topology.hpp"
+
+namespace pcie_bandwidth::cli {
+namespace {
+
+using CommandLine = std::vector<std::string>;
+
+// The results are out by then, so a driver that is slow to let go is not worth more patience.
+constexpr Duration longest_release = std::chrono::seconds(5);
+
+// The one place where errors become messages and statuses.
+ExitStatus guarded(const std::function<ExitStatus()>& work) {
+  try {
+    return work();
+  } catch (const BadRequest& error) {
+    complain(error.what());
+    return ExitStatus::bad_request;
+  } catch (const std::bad_alloc&) {
+    complain("out of memory");
+  } catch (const std::exception& error) {
+    complain(error.what());
+  }
+  return ExitStatus::cannot_proceed;
+}
+
+// The old format has no room for these, but nobody should miss them.
+void complain_of_what_legacy_omits(const Document& document) {
+  std::visit([](const auto& any) { std::ranges::for_each(any.notes, complain); }, document);
+  const Run* run = std::get_if<Run>(&document);
+  if (run == nullptr) return;
+  for (const Finding& finding : run->findings) {
+    if (finding.severity == Severity::info) continue;
+    complain(fmt::format("{} {}: {}", name_of(finding.severity), name_of(finding.code),
+                         finding.message));
+  }
+}
+
+// Files come first, since standard output may block for ever. Says whether all was written.
+bool publish(const Document& document, const Options& options, const OutputFiles& files) {
+  const ExitStatus saved = guarded([&] {
+    files.write(document);
+    return ExitStatus::success;
+  });
+  const ExitStatus printed = guarded([&] {
+    if (options.format == report::Format::legacy) complain_of_what_legacy_omits(document);
+    print(report::render(document, options.format, style_of_standard_output()));
+    return ExitStatus::success;
+  });
+  return saved == ExitStatus::success && printed == ExitStatus::success;
+}
+
+std::string host_name() {
+  utsname system{};
+  uname(&system);
+  return system.nodename;
+}
+
+Host stamped(Host host, const CommandLine& command_line) {
+  std::random_device random;
+  host.time = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+  // The letter keeps spreadsheets from reading it as a number.
+  host.run_id = fmt::format("r{:08x}{:08x}", random(), random());
+  host.program_version = program_version();
+  host.command_line = command_line;
+  return host;
+}
+
+ExitStatus read_saved_runs(const Options& options) {
+  const OutputFiles files(options.outputs, host_name());
+  if (options.request.command == Command::compare) {
+    const Comparison comparison =
+        compare_files(options.inputs.at(0), options.inputs.at(1), options.tolerance);
+    if (!publish(comparison, options, files)) return ExitStatus::cannot_proceed;
+    return is_regression(comparison) ? ExitStatus::failed : ExitStatus::success;
+  }
+  const SavedRuns saved = report_on(options.inputs);
+  const bool written = !saved.document || publish(*saved.document, options, files);
+  std::ranges::for_each(saved.errors, complain);
+  if (!written) return ExitStatus::cannot_proceed;
+  return saved.errors.empty() ? ExitStatus::success : ExitStatus::bad_request;
+}
+
+ExitStatus describe_export(const Options& options, const CommandLine& command_line) {
+  auto exported = topology::read_export(options.hwloc_xml.value());
+  const OutputFiles files(options.outputs, exported.host.name.value_or("unknown"));
+  const Run run = measure::describe_topology(options.request, stamped(exported.host, command_line),
+                                             std::move(exported.gpus));
+  return publish(run, options, files) ? ExitStatus::success : ExitStatus::cannot_proceed;
+}
+
+Run run_watched(const Request& request, measure::Machine& machine, const OutputFiles& files) {
+  ProgressLine line;
+  bool complained = false;
+  const auto checkpoint = [&](const Run& so_far) {
+    try {
+      files.write_interim(so_far);
+    } catch (const CannotProceed& error) {
+      // The disk may have room again by the end, and the soak is worth more than this file.
+      line.erase();
+      if (!std::exchange(complained, true)) complain(error.what());
+    }
+  };
+  return measure::run_command(
+      request, machine,
+      {[&](auto activity, double done) { line.show(activity, done); }, checkpoint});
+}
+
+ExitStatus look_at_machine(const Options& options, const CommandLine& command_line,
+                           measure::Machine& machine) {
+  machine.numa = topology::open_numa();
+  machine.host = stamped(topology::describe_host(*machine.numa), command_line);
+  machine.bus = topology::open_bus(options.sysfs, machine.host.nodes);
+  machine.find_offers = [numa = machine.numa] { return opencl::find_offers(numa); };
+  const OutputFiles files(options.outputs, host_name());
+  const Run run = run_watched(options.request, machine, files);
+  const bool written = publish(run, options, files);
+  const auto obstacle = obstacle_in(run);
+  if (obstacle) complain(*obstacle);
+  if (!written) return ExitStatus::cannot_proceed;
+  if (has_failed(run)) return ExitStatus::failed;
+  return obstacle ? ExitStatus::cannot_proceed : ExitStatus::success;
+}
+
+ExitStatus run_on_machine(const Options& options, const CommandLine& command_line) {
+  measure::Machine machine{.scheduler = measure::make_scheduler()};
+  watch_signals([scheduler = machine.scheduler] { scheduler->interrupt(); });
+  const ExitStatus status =
+      guarded([&] { return look_at_machine(options, command_line, machine); });
+  const auto signalled = interrupted_status();
+  const ExitStatus released = guarded([&] {
+    const bool clean = release(machine, std::min(options.request.timeout, longest_release));
+    return clean ? ExitStatus::success : ExitStatus::failed;
+  });
+  // Destructors and exit handlers would call into a driver that may never return.
+  if (signalled || released != ExitStatus::success)
+    std::_Exit(signalled.value_or(static_cast<int>(status)));
+  return status;
+}
+
+}  // namespace
+
+int run_program(const CommandLine& command_line) {
+  return static_cast<int>(guarded([&] {
+    const auto parsed =
+        parse_options(std::span(command_line).subspan(command_line.empty() ? 0 : 1));
+    if (const auto* help = std::get_if<HelpText>(&parsed)) {
+      print(help->text);
+      return ExitStatus::success;
+    }
+    const auto& options = std::get<Options>(parsed);
+    const Command command = options.request.command;
+    if (command == Command::report || command == Command::compare) return read_saved_runs(options);
+    if (options.hwloc_xml) return describe_export(options, command_line);
+    return run_on_machine(options, command_line);
+  }));
+}
+
+}  // namespace pcie_bandwidth::cli
