@@ -14,6 +14,8 @@ foreach(module model topology opencl diagnose measure report cli)
   target_link_libraries(${module}_tests PRIVATE pciebw_${module} GTest::gmock GTest::gtest_main)
   add_test(NAME ${module} COMMAND ${module}_tests)
 endforeach()
+# These follow a sysfs tree through to its findings.
+target_link_libraries(topology_tests PRIVATE pciebw_diagnose)
 
 add_subdirectory(layer)
 add_subdirectory(e2e)

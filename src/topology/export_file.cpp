@@ -1,6 +1,9 @@
 #include "export_file.hpp"
 
 #include <fmt/core.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <array>
 #include <cerrno>
@@ -51,16 +54,33 @@ std::string xml_in(const Path& file) {
   return text;
 }
 
+bool load(hwloc_topology_t topology, const std::string& xml) {
+  hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
+  hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_ALL);
+  const auto with_terminator = static_cast<int>(xml.size() + 1);
+  return hwloc_topology_set_xmlbuffer(topology, xml.c_str(), with_terminator) == 0 &&
+         hwloc_topology_load(topology) == 0;
+}
+
+// hwloc crashes on some malformed files, such as one that lacks an attribute, so a child goes
+// first.
+bool fails_in_child(hwloc_topology_t topology, const std::string& xml) {
+  const pid_t child = fork();
+  if (child == 0) {
+    prctl(PR_SET_DUMPABLE, 0);
+    close(STDERR_FILENO);
+    _exit(load(topology, xml) ? 0 : 1);
+  }
+  int status = 0;
+  return child > 0 && waitpid(child, &status, 0) == child && status != 0;
+}
+
 }  // namespace
 
 Topology load_export(const Path& file) {
   const std::string xml = xml_in(file);
   Topology topology = new_topology();
-  hwloc_topology_set_flags(topology.get(), HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
-  hwloc_topology_set_io_types_filter(topology.get(), HWLOC_TYPE_FILTER_KEEP_ALL);
-  const auto with_terminator = static_cast<int>(xml.size() + 1);
-  if (hwloc_topology_set_xmlbuffer(topology.get(), xml.c_str(), with_terminator) != 0 ||
-      hwloc_topology_load(topology.get()) != 0) {
+  if (fails_in_child(topology.get(), xml) || !load(topology.get(), xml)) {
     throw refusal(file, "hwloc finds it malformed");
   }
   return topology;
