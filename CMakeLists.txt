@@ -18,6 +18,7 @@ include(Dependencies)
 include(Modules)
 
 add_subdirectory(src)
+include(Packaging)
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)

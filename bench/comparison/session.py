@@ -13,7 +13,7 @@ TURNS_PER_ROUND = 4
 ONCE = sys.maxsize
 
 # What a program's unexpected output can raise on its way to a figure.
-NO_VALUE = (Unmeasured, ArithmeticError, LookupError, TypeError, ValueError)
+NO_VALUE = (Unmeasured, ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,9 @@ need_test_dependencies() {
   exists '/etc/OpenCL/vendors/pocl*.icd' || missing+=(pocl-opencl-icd)
   need_python pytest python3-pytest
   need_python jsonschema python3-jsonschema
-  need_tool chromium chromium
+  # Ubuntu has Chromium only as a snap, and the browser tests skip without one.
+  grep -qsx ID=ubuntu /etc/os-release || need_tool chromium chromium
+  need_tool cmark-gfm cmark-gfm
   need_tool groff groff-base
 }
 
