@@ -48,7 +48,7 @@ struct Device {
   std::string extensions;                // added to the real ones
   double weight = 1;                     // of its share in a limit
   double overhead = 0;                   // what each transfer costs besides its own bytes
-  std::map<std::string, double> speeds;  // by method: own, driver, pageable, kernel
+  std::map<std::string, double> speeds;  // factors for own, driver, pageable, kernel, "core 3"
   std::vector<Spell> spells;
   std::vector<FileChange> changes;  // in order of time
   bool refuses_own_pages = false;

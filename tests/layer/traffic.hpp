@@ -14,7 +14,7 @@ struct Mark {
   double bytes = 0;
 };
 
-void submit(cl_command_queue queue, const Route& route, double bytes);
+void submit(cl_command_queue handle, const Route& route, double bytes);
 Mark end_of(cl_command_queue queue);
 
 // Runs the runtime's own wait, then sleeps until the queue has drained up to the mark.

@@ -66,7 +66,10 @@ const Fault* note_large_transfer(const Transfer& transfer, DeviceIndex device) {
 cl_int carry(const Transfer& transfer) {
   const DeviceIndex index = owner_of(transfer.queue);
   const Device& device = config().devices.at(index);
-  const double speed = device.speeds.at(transfer.method) * current_speed(index);
+  double speed = current_speed(index);
+  for (const std::string& cause : {transfer.method, "core " + std::to_string(sched_getcpu())}) {
+    if (device.speeds.contains(cause)) speed *= device.speeds.at(cause);
+  }
   submit(transfer.queue, {.device = index, .direction = transfer.direction},
          static_cast<double>(transfer.size) / speed + device.overhead);
 

@@ -20,13 +20,14 @@ def c_string(text):
 
 def address_answers(query, address):
     """The extension that a query belongs to, and its answers."""
+    # NVIDIA's slot is the bare device number, and AMD's answer has no domain.
     domain, bus, device, function = (int(part, 16) for part in re.split("[:.]", address))
     return {
         "khr": ("cl_khr_pci_bus_info",
                 {PCI_BUS_INFO_KHR: struct.pack("4I", domain, bus, device, function)}),
         "nv": ("cl_nv_device_attribute_query",
                {PCI_BUS_ID_NV: struct.pack("I", bus),
-                PCI_SLOT_ID_NV: struct.pack("I", device << 3 | function),
+                PCI_SLOT_ID_NV: struct.pack("I", device),
                 PCI_DOMAIN_ID_NV: struct.pack("I", domain)}),
         "amd": ("cl_amd_device_attribute_query",
                 {TOPOLOGY_AMD: struct.pack("I17x3B", 1, bus, device, function)}),

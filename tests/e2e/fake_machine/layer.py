@@ -20,7 +20,7 @@ def behaviour(gpu, changes):
     return {
         "weight": gpu.weight,
         "overhead": gpu.latency * (gpu.rate or UNLIMITED) * 1e9,
-        "speeds": dict.fromkeys(("own", "driver", "pageable", "kernel"), 1) | gpu.speeds,
+        "speeds": gpu.speeds,
         "spells": [asdict(fault) for fault in gpu.faults if isinstance(fault, Slow)],
         "changes": [{"time": time, "path": str(path), "text": f"{text}\n"}
                     for time, files in sorted(changes, key=lambda change: change[0])

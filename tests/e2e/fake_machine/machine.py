@@ -44,7 +44,7 @@ class Gpu:
     both: float | None = None  # a cap on the two directions together
     weight: float = 1  # of its share in an uplink
     latency: float = 0  # seconds that each transfer takes besides its bytes
-    speeds: dict = field(default_factory=dict)  # factors for own, driver, pageable and kernel
+    speeds: dict = field(default_factory=dict)  # by own, driver, pageable, kernel or "core 3"
     link: Link | None = field(default_factory=Link)  # None hides it
     faults: list = field(default_factory=list)
 

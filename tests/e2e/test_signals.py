@@ -1,0 +1,53 @@
+"""Interrupted runs keep what they measured."""
+
+import signal
+import time
+
+import pytest
+from common import MIB, gpus
+
+from fake_machine import Hang, validate
+
+# Each size takes twice as long as the last; all of them, minutes.
+LONG_RUN = ("--min-size", "1M", "--max-size", "64M", "-i", "100")
+
+
+@pytest.mark.parametrize("signals", [
+    [signal.SIGINT], [signal.SIGTERM], [signal.SIGTERM, signal.SIGTERM]])
+def test_what_was_measured_is_written(start, tmp_path, signals):
+    process = start(gpus(1), *LONG_RUN, "-f", "json", "-o", "run.json")
+    process.wait_for_ledger("bytes 0 h2d", at_least=130 * MIB)
+    for number in signals:  # `timeout` sends two together
+        process.send_signal(number)
+    outcome = process.wait()
+    assert outcome.status == 128 + signals[0], outcome
+    assert outcome.json["complete"] is False and outcome.alarms() == []
+    assert outcome.one("results", size_bytes=MIB)["verified"]
+    assert validate((tmp_path / "run.json").read_text()) == outcome.json
+
+
+def test_a_soak_is_interrupted_after_the_compiler_has_run(start):
+    process = start(gpus(1), "soak", "--duration", "1h", "-f", "json")
+    process.wait_for_ledger("kernel check_pattern", at_least=5)
+    process.send_signal(signal.SIGINT)
+    outcome = process.wait()
+    assert (outcome.status, outcome.json["complete"]) == (130, False)
+    assert outcome.one("soaks")["verified_bytes"] > 0
+
+
+def test_an_interrupted_check_does_not_pass(start):
+    process = start(gpus(4), "check", "-i", "200", "-f", "json")
+    process.wait_for_ledger("bytes")
+    process.send_signal(signal.SIGINT)
+    outcome = process.wait()
+    assert outcome.status == 130 and outcome.json["verdict"] != "pass"
+
+
+@pytest.mark.parametrize("function", ["clFinish", "clGetDeviceInfo"])
+def test_a_later_signal_ends_a_run_that_is_stuck(start, function):
+    process = start(gpus(1, faults=[Hang(function)]), *LONG_RUN, "--timeout", "1h")
+    process.wait_for_ledger("fault")
+    process.send_signal(signal.SIGINT)
+    time.sleep(1.5)
+    process.send_signal(signal.SIGINT)
+    assert process.wait().status == 130
