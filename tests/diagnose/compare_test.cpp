@@ -1,0 +1,180 @@
+#include "pcie_bandwidth/diagnose/compare.hpp"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "pcie_bandwidth/model/statistics.hpp"
+#include "saved_runs.hpp"
+
+namespace pcie_bandwidth::diagnose::saved {
+namespace {
+
+Comparison compared(const SavedRun& before, const SavedRun& after) {
+  return compare(before, after, 0.05);
+}
+
+Outcome first_outcome(const SavedRun& before, const SavedRun& after, double tolerance = 0.05) {
+  return compare(before, after, tolerance).gpus.at(0).cases.at(0).outcome;
+}
+
+std::vector<std::string> texts_of(const std::vector<Change>& changes) {
+  std::vector<std::string> texts;
+  texts.reserve(changes.size());
+  for (const Change& change : changes) texts.push_back(to_string(change));
+  return texts;
+}
+
+// Runs lie within 3% of each other, samples scatter by 1%, and one of them is far off.
+SavedRun noisy(std::mt19937& random, double gb_s) {
+  SavedRun run = checked("a", 1);
+  for (Result& result : run.results) {
+    const double level = gb_s * std::uniform_real_distribution(0.985, 1.015)(random);
+    for (Rate& sample : result.samples) {
+      sample = Rate::from_gb_s(level * std::normal_distribution(1.0, 0.01)(random));
+    }
+    result.samples[3] = result.samples[3] * 0.5;
+    result.rate = median(result.samples);
+  }
+  return run;
+}
+
+TEST(Compare, NoiseIsNeverWorseAndATenthAlwaysIs) {
+  std::mt19937 random(1);
+  for (int trial = 0; trial < 500; ++trial) {
+    EXPECT_FALSE(is_regression(compared(noisy(random, 25), noisy(random, 25))));
+    EXPECT_EQ(first_outcome(noisy(random, 25), noisy(random, 22.5)), Outcome::worse);
+  }
+}
+
+TEST(Compare, TheToleranceDecides) {
+  EXPECT_EQ(first_outcome(checked("a", 1), checked("a", 1, 24)), Outcome::same);
+  EXPECT_EQ(first_outcome(checked("a", 1), checked("a", 1, 24), 0.02), Outcome::worse);
+  EXPECT_EQ(first_outcome(checked("a", 1), checked("a", 1, 28)), Outcome::better);
+}
+
+TEST(Compare, ScatteredOrSingleSamplesAreInconclusive) {
+  auto after = checked("a", 1);
+  for (const double gb_s : {22.5, 25.0}) {
+    set_rate(after.results[0], gb_s, 0.06);
+    EXPECT_EQ(first_outcome(checked("a", 1), after), Outcome::inconclusive);
+  }
+  set_rate(after.results[0], 20);
+  after.results[0].samples.resize(1);
+  EXPECT_EQ(first_outcome(checked("a", 1), after), Outcome::inconclusive);
+}
+
+TEST(Compare, ShortCopiesMayVaryMore) {
+  const auto small = [](double gb_s) {
+    auto run = measured("a", 1, gb_s);
+    run.results[0].size = 4_KiB;
+    return run;
+  };
+  EXPECT_EQ(first_outcome(small(1.5), small(1.35)), Outcome::inconclusive);
+  EXPECT_EQ(first_outcome(small(1.5), small(1.2)), Outcome::worse);
+}
+
+TEST(Compare, ALongerLatencyIsWorse) {
+  const auto waiting = [](int nanoseconds) {
+    auto run = measured("a", 1);
+    const Duration time(nanoseconds);
+    run.results.clear();
+    run.latencies = {{.median = time, .samples = {time, time, time}}};
+    return run;
+  };
+  EXPECT_EQ(first_outcome(waiting(9000), waiting(12000)), Outcome::worse);
+  EXPECT_EQ(first_outcome(waiting(12000), waiting(9000)), Outcome::better);
+}
+
+TEST(Compare, OnlyChecksAndSoaksMatchAcrossSizes) {
+  auto after = checked("a", 1, 10);
+  after.results[0].size = 8_MiB;
+  EXPECT_EQ(first_outcome(checked("a", 1), after), Outcome::worse);
+  const Comparison comparison = compared(measured("a", 1), after);
+  ASSERT_EQ(comparison.gpus.at(0).cases.size(), 1);
+  EXPECT_EQ(comparison.gpus[0].cases[0].name, "d2h pinned dma 32 MiB");
+  EXPECT_EQ(comparison.notes.at(0), "Cases left out because only one run has them: 2.");
+}
+
+TEST(Compare, MatrixCellsAndContentionCasesKeepApart) {
+  for (const Command command : {Command::matrix, Command::contention}) {
+    auto before = measured("a", 2);
+    before.command = command;
+    Result other = before.results[0];
+    other.placement.requested_node = NodeId{1};
+    other.alongside = {GpuIndex{1}};
+    set_rate(other, 12);
+    auto after = before;
+    before.results.push_back(other);
+    after.results.insert(after.results.begin(), other);
+    EXPECT_EQ(compared(before, after).gpus.at(0).cases.size(), 3);
+    EXPECT_FALSE(is_regression(compared(before, after)));
+  }
+}
+
+TEST(Compare, UnequalConditionsAreNoRegression) {
+  auto busy = checked("a", 2, 12);
+  auto crowded = busy;
+  auto soak = busy;
+  busy.gpus[0].busy = true;
+  crowded.results[0].alongside = {GpuIndex{1}};
+  soak.command = Command::soak;
+  for (const SavedRun& after : {busy, crowded, soak}) {
+    EXPECT_EQ(first_outcome(checked("a", 2), after), Outcome::inconclusive);
+  }
+}
+
+TEST(Compare, DamageAndLossAreWorse) {
+  auto damaged = checked("a", 1);
+  damaged.results[0].verified = false;
+  EXPECT_EQ(first_outcome(checked("a", 1), damaged), Outcome::worse);
+  auto hung = checked("a", 1);
+  hung.results.clear();
+  hung.gpus[0].failure = Problem{ProblemKind::hung};
+  EXPECT_TRUE(is_regression(compared(checked("a", 1), hung)));
+}
+
+TEST(Compare, TheCardThatWentIsNamedThoughIndexesShift) {
+  auto after = checked("a", 1);
+  after.gpus[0] = checked("a", 2).gpus[1];
+  after.gpus[0].index = GpuIndex{0};
+  const Comparison comparison = compared(checked("a", 2), after);
+  ASSERT_EQ(comparison.gpus.size(), 2);
+  EXPECT_EQ(comparison.gpus[0].presence, Presence::gone);
+  EXPECT_EQ(comparison.gpus[0].pci, (PciAddress{0, 1}));
+  EXPECT_EQ(comparison.gpus[1].cases.size(), 2);
+}
+
+TEST(Compare, AGpuLeftOutByChoiceHasNotGone) {
+  auto first = checked("a", 2);
+  auto second = first;
+  pass_over(first, 1);
+  pass_over(second, 0);
+  const Comparison comparison = compared(first, second);
+  EXPECT_EQ(comparison.gpus.at(0).presence, Presence::left_out);
+  EXPECT_EQ(comparison.gpus.at(1).presence, Presence::added);
+  EXPECT_FALSE(is_regression(comparison));
+}
+
+TEST(Compare, ACpuDeviceIsNoMatchForAGpu) {
+  auto on_cpu = measured("a", 1);
+  on_cpu.gpus[0].kind = GpuKind::cpu;
+  EXPECT_TRUE(is_regression(compared(measured("a", 1), on_cpu)));
+  EXPECT_FALSE(is_regression(compared(on_cpu, measured("a", 1, 5))));
+}
+
+TEST(Compare, ListsWhatElseChangedOnce) {
+  auto after = checked("a", 1);
+  after.host.kernel = "6.8";
+  after.gpus[0].link.mode.width = 8;
+  after.gpus[0].driver = "580";
+  for (Result& result : after.results) result.placement.core = CoreId{4};
+  const Comparison comparison = compared(checked("a", 1), after);
+  EXPECT_EQ(texts_of(comparison.changes), std::vector<std::string>{"kernel: unknown -> 6.8"});
+  EXPECT_EQ(texts_of(comparison.gpus.at(0).changes),
+            (std::vector<std::string>{"link: Gen4 x16 -> Gen4 x8", "driver: unknown -> 580",
+                                      "core: 0 -> 4"}));
+}
+
+}  // namespace
+}  // namespace pcie_bandwidth::diagnose::saved
