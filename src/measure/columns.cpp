@@ -7,9 +7,6 @@
 namespace pcie_bandwidth::measure {
 namespace {
 
-// Runs from the same place differ by about this much, however steady each one's samples are.
-constexpr double least_real_difference = 0.03;
-
 // A column's result in each direction; empty unless every direction has a rate.
 using Column = std::vector<Result>;
 
@@ -22,7 +19,7 @@ Rate sum(const Column& column) {
 bool as_fast_as(const Column& column, const Column& fastest) {
   return !column.empty() && std::ranges::equal(column, fastest, [](auto& one, auto& best) {
     const double noise = noise_between(one.samples, best.samples).value_or(0);
-    return *one.rate >= *best.rate * (1 - std::max(noise, least_real_difference));
+    return *one.rate >= *best.rate * (1 - std::max(noise, run_to_run_noise));
   });
 }
 

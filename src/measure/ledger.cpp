@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "pcie_bandwidth/model/statistics.hpp"
+
 namespace pcie_bandwidth::measure {
 namespace {
 
@@ -23,7 +25,8 @@ const Result& enter(Run& run, Result result, Keep keep) {
       run.results, [&](const Result& known) { return case_key(known) == case_key(result); });
   if (earlier == run.results.end()) return run.results.emplace_back(std::move(result));
   Result& kept = *earlier;
-  if (result.rate && (!kept.rate || keep == Keep::latest || *result.rate > *kept.rate)) {
+  if (result.rate &&
+      (!kept.rate || keep == Keep::latest || *result.rate > *kept.rate * (1 + run_to_run_noise))) {
     std::swap(kept, result);
     kept.other_readings = std::move(result.other_readings);
   }

@@ -7,6 +7,7 @@
 namespace pcie_bandwidth::measure {
 
 // Which of two readings of the same case becomes its result.
+// Always taking the faster would turn noise into speed, so it has to be clearly faster.
 enum class Keep { latest, faster };
 
 // What a measuring command works with: its GPUs, a way to run cases, and the run to fill.

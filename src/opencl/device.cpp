@@ -7,38 +7,6 @@
 namespace pcie_bandwidth::opencl {
 namespace {
 
-// OpenCL's errors do not leave this module.
-template <typename Call>
-auto translating(const Call& call) {
-  try {
-    return call();
-  } catch (const cl::Error& error) {
-    throw translate(error);
-  }
-}
-
-class TranslatingStream : public Stream {
- public:
-  explicit TranslatingStream(std::unique_ptr<Stream> inner) : inner_(std::move(inner)) {}
-
-  Moved batch(unsigned copies) override {
-    return translating([&] { return inner_->batch(copies); });
-  }
-  Checked after_batch() override {
-    return translating([&] { return inner_->after_batch(); });
-  }
-  void spoil_destination() override {
-    translating([&] { inner_->spoil_destination(); });
-  }
-  Checked verify() override {
-    return translating([&] { return inner_->verify(); });
-  }
-  HostFacts host_facts() const override { return inner_->host_facts(); }
-
- private:
-  std::unique_ptr<Stream> inner_;
-};
-
 std::unique_ptr<Stream> open_method(const StreamSetup& setup) {
   switch (setup.spec.method) {
     case Method::queued_copy:
@@ -61,15 +29,50 @@ std::unique_ptr<Stream> open_method(const StreamSetup& setup) {
   throw std::logic_error("no such method");
 }
 
+// OpenCL's errors do not leave this module.
+template <typename Call>
+auto translating(const Call& call) {
+  try {
+    return call();
+  } catch (const cl::Error& error) {
+    throw translate(error);
+  }
+}
+
+class TranslatingStream : public Stream {
+ public:
+  TranslatingStream(Lane& lane, const StreamSpec& spec, const Numa& numa, Heartbeat heartbeat)
+      : work_(numa, spec.helper_cores, std::move(heartbeat)), inner_(translating([&] {
+          return open_method({lane, spec, work_});
+        })) {}
+
+  Moved batch(unsigned copies) override {
+    return translating([&] { return inner_->batch(copies); });
+  }
+  Checked after_batch() override {
+    return translating([&] { return inner_->after_batch(); });
+  }
+  void spoil_destination() override {
+    translating([&] { inner_->spoil_destination(); });
+  }
+  Checked verify() override {
+    return translating([&] { return inner_->verify(); });
+  }
+  HostFacts host_facts() const override { return inner_->host_facts(); }
+
+ private:
+  HostWork work_;
+  std::unique_ptr<Stream> inner_;
+};
+
 class OpenClDevice : public Device {
  public:
   OpenClDevice(const cl::Device& device, std::shared_ptr<const Numa> numa)
       : numa_(std::move(numa)), context_(device), lanes_{Lane(context_), Lane(context_)} {}
 
   std::unique_ptr<Stream> open(const StreamSpec& spec, Heartbeat heartbeat) override {
-    const StreamSetup setup{lanes_.at(spec.lane), spec,
-                            HostWork(*numa_, spec.helper_cores, std::move(heartbeat))};
-    return std::make_unique<TranslatingStream>(translating([&] { return open_method(setup); }));
+    return std::make_unique<TranslatingStream>(lanes_.at(spec.lane), spec, *numa_,
+                                               std::move(heartbeat));
   }
 
  private:

@@ -5,56 +5,64 @@
 #include <cstring>
 #include <mutex>
 
-#include "crew.hpp"
-
 namespace pcie_bandwidth::opencl {
+namespace {
 
-unsigned HostWork::threads_for(Bytes size) const {
-  const auto useful =
-      std::min<std::uint64_t>({size / (slice_size * 2), cores_.size(), most_threads});
-  return std::max(static_cast<unsigned>(useful), 1U);
-}
+constexpr std::size_t most_helpers = 7;
+// More page faults at once than this only slow down the driver that is starting meanwhile.
+constexpr unsigned most_helpers_meanwhile = 3;
+constexpr Bytes least_worth_sharing = 4_MiB;
+// Threads that touched the same huge page first would wait for each other.
+constexpr Bytes writing_slice = 2_MiB;
+constexpr Bytes reading_slice = 256_KiB;
 
-void HostWork::for_each_slice(Bytes size, const SliceWork& work,
+}  // namespace
+
+void HostWork::for_each_slice(Bytes size, Bytes slice, const SliceWork& work,
                               const std::function<void()>& meanwhile) const {
   std::atomic<std::uint64_t> next_slice = 0;
-  const Crew::Job take_slices = [&](unsigned thread) {
-    for (Bytes offset; (offset = slice_size * next_slice++) < size;) {
-      work(thread, offset, std::min(slice_size, size - offset));
-      heartbeat_();
+  const auto take_slices = [&] {
+    for (Bytes offset; (offset = slice * next_slice++) < size;) {
+      work(offset, std::min(slice, size - offset));
+      if (offset.count() % least_worth_sharing.count() == 0) heartbeat_();
     }
   };
-  if (threads_for(size) == 1 && !meanwhile) {
-    take_slices(0);
-  } else {
-    Crew(*numa_, cores_, threads_for(size)).run(take_slices, meanwhile);
-  }
+  const auto own_part = [&] {
+    if (meanwhile) meanwhile();
+    take_slices();
+  };
+  if (size < least_worth_sharing || cores_.size() < 2) return own_part();
+  if (!crew_) crew_.emplace(numa_, cores_, std::min(cores_.size() - 1, most_helpers));
+  crew_->run(
+      [&](unsigned helper) {
+        if (!meanwhile || helper < most_helpers_meanwhile) take_slices();
+      },
+      own_part);
 }
 
 void HostWork::fill(std::span<std::byte> memory, const Pattern& pattern,
                     const std::function<void()>& meanwhile) const {
   for_each_slice(
-      Bytes(memory.size()),
-      [&](unsigned, Bytes offset, Bytes size) {
-        pattern.fill(part_of(memory, offset, size), offset);
-      },
+      Bytes(memory.size()), writing_slice,
+      [&](Bytes offset, Bytes size) { pattern.fill(part_of(memory, offset, size), offset); },
       meanwhile);
 }
 
 void HostWork::overwrite(std::span<std::byte> memory, std::uint8_t value) const {
-  for_each_slice(Bytes(memory.size()), [&](unsigned, Bytes offset, Bytes size) {
+  for_each_slice(Bytes(memory.size()), writing_slice, [&](Bytes offset, Bytes size) {
     std::memset(&memory[offset.count()], value, size.count());
   });
 }
 
-std::optional<Corruption> HostWork::check(Bytes size, const Pattern& pattern,
-                                          const Fetch& fetch) const {
+std::optional<Corruption> HostWork::check(std::span<const std::byte> part, Bytes offset,
+                                          const Pattern& pattern) const {
   std::mutex mutex;
   std::optional<Corruption> first;
-  for_each_slice(size, [&](unsigned thread, Bytes offset, Bytes length) {
-    auto corruption = pattern.check(fetch(thread, offset, length), offset);
+  for_each_slice(Bytes(part.size()), reading_slice, [&](Bytes at, Bytes size) {
+    auto corruption = pattern.check(part_of(part, at, size), offset + at);
+    if (!corruption) return;
     const std::lock_guard lock(mutex);
-    if (corruption && (!first || corruption->offset < first->offset)) first = std::move(corruption);
+    if (!first || corruption->offset < first->offset) first = std::move(corruption);
   });
   return first;
 }

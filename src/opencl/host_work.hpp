@@ -3,9 +3,9 @@
 #include <functional>
 #include <span>
 
+#include "crew.hpp"
 #include "pcie_bandwidth/opencl/pattern.hpp"
 #include "pcie_bandwidth/ports/gpu_runtime.hpp"
-#include "pcie_bandwidth/ports/numa.hpp"
 
 namespace pcie_bandwidth::opencl {
 
@@ -13,32 +13,27 @@ namespace pcie_bandwidth::opencl {
 // link moves, so several share it.
 class HostWork {
  public:
-  static constexpr Bytes slice_size = 2_MiB;  // one huge page
-  static constexpr unsigned most_threads = 8;
-
-  // Returns the bytes that arrived at `offset`. `thread` is below `threads_for(size)`.
-  using Fetch =
-      std::function<std::span<const std::byte>(unsigned thread, Bytes offset, Bytes size)>;
-
   HostWork(const Numa& numa, std::vector<CoreId> cores, Heartbeat heartbeat)
-      : numa_(&numa), cores_(std::move(cores)), heartbeat_(std::move(heartbeat)) {}
+      : numa_(numa), cores_(std::move(cores)), heartbeat_(std::move(heartbeat)) {}
 
-  const Numa& numa() const { return *numa_; }
-  unsigned threads_for(Bytes size) const;
+  const Numa& numa() const { return numa_; }
 
   void fill(std::span<std::byte> memory, const Pattern& pattern,
             const std::function<void()>& meanwhile = {}) const;
   void overwrite(std::span<std::byte> memory, std::uint8_t value) const;
-  std::optional<Corruption> check(Bytes size, const Pattern& pattern, const Fetch& fetch) const;
+  // `part` is what lies at `offset` in the data.
+  std::optional<Corruption> check(std::span<const std::byte> part, Bytes offset,
+                                  const Pattern& pattern) const;
 
  private:
-  using SliceWork = std::function<void(unsigned thread, Bytes offset, Bytes size)>;
-  void for_each_slice(Bytes size, const SliceWork& work,
+  using SliceWork = std::function<void(Bytes offset, Bytes size)>;
+  void for_each_slice(Bytes size, Bytes slice, const SliceWork& work,
                       const std::function<void()>& meanwhile = {}) const;
 
-  const Numa* numa_;
+  const Numa& numa_;
   std::vector<CoreId> cores_;
   Heartbeat heartbeat_;
+  mutable std::optional<Crew> crew_;  // hired for the first large job
 };
 
 template <typename Byte>

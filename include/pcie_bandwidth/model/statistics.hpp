@@ -9,6 +9,9 @@
 
 namespace pcie_bandwidth {
 
+// Repeats of one case differ by about this fraction, however steady each one's samples are.
+inline constexpr double run_to_run_noise = 0.03;
+
 std::optional<Rate> median(std::vector<Rate> samples);
 
 // The value of nearest rank, so always one that was seen. `fraction` is in (0, 1].

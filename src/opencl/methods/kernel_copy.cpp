@@ -18,7 +18,7 @@ Shape shape_for(const cl::Device& device, const cl::Kernel& kernel, Bytes size) 
   // A GPU does best with a few resident groups that stride through the buffer together. A CPU
   // runs its work-items one after another, so striding would defeat its caches.
   const bool is_cpu = device.getInfo<CL_DEVICE_LOCAL_MEM_TYPE>() != CL_LOCAL;
-  if (!is_cpu) groups = std::min(groups, 2UL * device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>());
+  if (!is_cpu) groups = std::min(groups, 8UL * device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>());
   return {groups * group, group};
 }
 

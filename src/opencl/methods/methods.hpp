@@ -8,7 +8,7 @@ namespace pcie_bandwidth::opencl {
 struct StreamSetup {
   Lane& lane;
   StreamSpec spec;
-  HostWork work;
+  const HostWork& work;  // outlives the stream
 };
 
 std::unique_ptr<Stream> open_driver_copy(const StreamSetup& setup);

@@ -5,6 +5,11 @@
 #include "../device_pattern.hpp"
 
 namespace pcie_bandwidth::opencl {
+namespace {
+
+constexpr Bytes read_back_piece = 8_MiB;
+
+}  // namespace
 
 Transfer::Transfer(const StreamSetup& setup, Purpose purpose)
     : lane_(setup.lane),
@@ -37,7 +42,9 @@ void Transfer::spoil_destination() {
 }
 
 Checked Transfer::verify() {
-  auto corruption = spec_.direction == Direction::d2h ? check_host() : check_device();
+  auto corruption = spec_.direction == Direction::d2h
+                        ? work_.check(host_.first(spec_.size), 0_B, pattern_)
+                        : check_device();
   if (corruption) {
     corruption->direction = blame(corruption->offset);
     return {.corruptions = {*corruption}};
@@ -46,25 +53,27 @@ Checked Transfer::verify() {
   return {.intact = spec_.size};
 }
 
-std::optional<Corruption> Transfer::check_host() {
-  const auto arrived = host_.bytes();
-  return work_.check(spec_.size, pattern_, [&](unsigned, Bytes offset, Bytes size) {
-    return part_of(arrived, offset, size);
-  });
-}
-
-// Reads back in slices. A kernel would need the runtime's compiler, which costs more time and
-// memory than this.
+// Reads back a piece at a time, and checks each while the next is on its way. A kernel would need
+// the runtime's compiler, which costs more time and memory than this.
 std::optional<Corruption> Transfer::check_device() {
-  const Bytes slice = std::min(HostWork::slice_size, spec_.capacity);
-  const Bytes room = slice * work_.threads_for(spec_.capacity);
-  const auto slices = lane_.host_buffer(Purpose::read_back, spec_.host, room, work_).bytes();
-  return work_.check(spec_.size, pattern_, [&](unsigned thread, Bytes offset, Bytes size) {
-    const auto arrived = part_of(slices, slice * thread, size);
-    std::ranges::fill(arrived, std::byte{static_cast<cl_uchar>(~pattern_.byte_at(offset))});
-    copy_now(queue_, Direction::d2h, device_, offset, arrived);
-    return arrived;
-  });
+  const Bytes piece = std::min(read_back_piece, in_whole_pages(spec_.capacity));
+  const auto room = lane_.host_buffer(Purpose::read_back, spec_.host, piece * 2, work_).bytes();
+  const auto fetch = [&](Bytes offset) {
+    const auto part =
+        part_of(room, piece * (offset / piece % 2), std::min(piece, spec_.size - offset));
+    part.front() = ~std::byte{pattern_.byte_at(offset)};  // it may hold these very bytes already
+    enqueue_copy(queue_, Direction::d2h, device_, offset, part);
+    queue_.flush();
+    return part;
+  };
+  auto coming = fetch(0_B);
+  for (Bytes offset; offset < spec_.size; offset += piece) {
+    queue_.finish();
+    const auto arrived = coming;
+    if (offset + piece < spec_.size) coming = fetch(offset + piece);
+    if (auto corruption = work_.check(arrived, offset, pattern_)) return corruption;
+  }
+  return std::nullopt;
 }
 
 // Whatever the stream's direction, the data went to the card and came back. The card's copy

@@ -24,13 +24,12 @@ class Transfer : public Stream {
 
   Lane& lane_;
   StreamSpec spec_;
-  HostWork work_;
+  const HostWork& work_;
   HostBuffer& host_;
   cl::CommandQueue queue_;
   cl::Buffer device_;
 
  private:
-  std::optional<Corruption> check_host();
   std::optional<Corruption> check_device();
   std::optional<Direction> blame(Bytes offset);
 
