@@ -1,7 +1,10 @@
 #include "pcie_bandwidth/measure/scheduler.hpp"
 
 #include <condition_variable>
+#include <system_error>
 #include <thread>
+
+#include "pcie_bandwidth/model/errors.hpp"
 
 namespace pcie_bandwidth::measure {
 namespace {
@@ -19,7 +22,14 @@ class SteadyScheduler : public Scheduler {
   void notify() override { changed_.notify_all(); }
 
  private:
-  void start_thread(std::function<void()> body) override { std::thread(std::move(body)).detach(); }
+  void start_thread(std::function<void()> body) override {
+    try {
+      std::thread(std::move(body)).detach();
+    } catch (const std::system_error& error) {
+      throw CannotProceed(std::string("cannot start a thread (") + error.what() +
+                          "); check the limits on memory and processes (ulimit -v, ulimit -u)");
+    }
+  }
 
   std::chrono::steady_clock::time_point epoch_ = std::chrono::steady_clock::now();
   std::condition_variable changed_;

@@ -48,9 +48,12 @@ void look_again_if_doubtful(Session& session, std::size_t position, Bytes capaci
   if (doubt() == Doubt::mild) look(other, session.iterations(), usual_batch_time, Keep::faster);
   if (doubt() == Doubt::serious) {
     const unsigned samples = std::max(session.iterations(), switches ? long_look_samples : 0);
+    // Many samples make a long look by themselves.
+    const Duration batch_time =
+        samples > 4 * long_look_samples ? usual_batch_time : long_batch_time;
     // The long look replaces the short one even if it is slower: a good moment may have been luck.
-    look(usual, samples, long_batch_time, Keep::latest);
-    if (switches && doubt() != Doubt::none) look(other, samples, long_batch_time, Keep::faster);
+    look(usual, samples, batch_time, Keep::latest);
+    if (switches && doubt() != Doubt::none) look(other, samples, batch_time, Keep::faster);
   }
 
   const Result& kept = run.results[position];

@@ -2,12 +2,29 @@
 #include <array>
 #include <atomic>
 #include <cstring>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "../crew.hpp"
 #include "transfer.hpp"
 
 namespace pcie_bandwidth::opencl {
 namespace {
+
+// Plain stores would first read the destination into the cache, which costs a quarter of the rate.
+// Both spans begin on a page.
+void copy_past_cache(std::span<std::byte> to, std::span<const std::byte> from) {
+  std::size_t done = 0;
+#ifdef __SSE2__
+  for (; done + sizeof(__m128i) <= from.size(); done += sizeof(__m128i)) {
+    _mm_stream_si128(reinterpret_cast<__m128i*>(&to[done]),
+                     _mm_load_si128(reinterpret_cast<const __m128i*>(&from[done])));
+  }
+  _mm_sfence();
+#endif
+  std::memcpy(to.data() + done, from.data() + done, from.size() - done);
+}
 
 // Each thread has two pinned chunks: it copies into or out of one while the link moves the other.
 class StagedCopy : public Transfer {
@@ -59,9 +76,7 @@ class StagedCopy : public Transfer {
   void complete(InFlight& slot) const {
     if (slot.done() == nullptr) return;
     slot.done.wait();
-    if (spec_.direction == Direction::d2h) {
-      std::memcpy(slot.pageable.data(), slot.pinned.data(), slot.pinned.size());
-    }
+    if (spec_.direction == Direction::d2h) copy_past_cache(slot.pageable, slot.pinned);
     slot = {};
   }
 
