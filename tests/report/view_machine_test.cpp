@@ -13,7 +13,7 @@ using testing::Not;
 TEST(TopologyView, DrawsGpusUnderTheirSwitchesAndNodes) {
   auto run = topology_run();
   run.gpus.pop_back();
-  EXPECT_THAT(render_table(run, {}), HasSubstr(R"(Node 0: cores 0,1, 256 GiB
+  EXPECT_THAT(render_table(run, {}), HasSubstr(R"(Node 0: cores 0,1; 256 GiB
 ├─ switch  0000:11:00.0  Gen4 x16
 │  ├─ GPU 0  0000:13:00.0  Gen1 x16 (of Gen4 x16)
 │  └─ GPU 1  0000:15:00.0  Gen4 x16

@@ -68,6 +68,6 @@ std::string bottom_axis(const Ruler& ruler, Range across, std::string_view title
 std::string left_axis(const Ruler& ruler, Range across, std::string_view title);
 
 inline constexpr double bottom_axis_height = 40;
-inline constexpr Range plot_across{52, chart_width - 24};
+inline constexpr Range plot_across{58, chart_width - 24};
 
 }  // namespace pcie_bandwidth::report::view

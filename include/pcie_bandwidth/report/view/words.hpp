@@ -58,12 +58,12 @@ std::string capitalised(std::string text);
 std::string joined(const std::vector<std::string>& parts, std::string_view between);
 std::string listed(const std::vector<std::string>& parts);  // "a, b and c"
 
-Tone tone_of(Verdict verdict);
+Tone tone_of(Severity severity);
 Cell verdict_cell(std::optional<Verdict> verdict);
 Notice verdict_notice(Verdict verdict, std::string_view summary, std::string detail);
 
-// `place` is the host, where there are several.
-Notice notice_of(const Finding& finding, std::string_view place = {});
+// `place` is the host, where there are several. Advice that was just given is not repeated.
+void add_finding(Page& page, const Finding& finding, std::string_view place = {});
 
 void add_notes(Page& page, const std::vector<std::string>& notes);
 

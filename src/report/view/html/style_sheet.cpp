@@ -7,7 +7,7 @@ constexpr std::string_view style_sheet = R"css(
 :root { color-scheme: light dark;
   --paper: #fff; --ink: #1b1f24; --quiet: #57606a; --rule: #d8dde3; --panel: #f5f7f9;
   --good: #146c2e; --warn: #855a00; --bad: #b81d24;
-  --s0: #0072b2; --s1: #d55e00; --s2: #008561; --s3: #b25590; --s4: #9c6d00; --s5: #3690c0 }
+  --s0: #0072b2; --s1: #c45100; --s2: #008561; --s3: #aa4c88; --s4: #9c6d00; --s5: #2b7ba6 }
 @media (prefers-color-scheme: dark) { :root {
   --paper: #12161b; --ink: #e6eaef; --quiet: #a0aab5; --rule: #343c46; --panel: #1b2128;
   --good: #5fd07f; --warn: #e8b84a; --bad: #ff8580;
@@ -32,7 +32,7 @@ pre { padding: .6rem .9rem; border-radius: 4px; background: var(--panel); overfl
 /* A shadow at the edge shows that there is more of a table; at its end the paper covers it. */
 .scroll { margin: 1rem 0; overflow-x: auto;
   background: linear-gradient(var(--paper), var(--paper)) right / 1rem 100% no-repeat local,
-    linear-gradient(to left, var(--quiet), transparent) right / .5rem 100% no-repeat scroll }
+    linear-gradient(to left, #8886, transparent) right / .6rem 100% no-repeat scroll }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: .2rem .6rem; text-align: left; white-space: nowrap }
 th { border-bottom: 2px solid var(--rule); color: var(--quiet); font-weight: 600;

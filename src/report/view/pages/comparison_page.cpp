@@ -73,8 +73,8 @@ Bullets remarks_on(const ComparedGpu& gpu) {
 Figures figures_of(const ComparedGpu& gpu) {
   BarChart bars{"Rate (GB/s)", {"old", "new"}};
   for (const ComparedCase& compared : gpu.cases) {
-    const Rate* before = compared.before ? std::get_if<Rate>(&*compared.before) : nullptr;
-    const Rate* after = compared.after ? std::get_if<Rate>(&*compared.after) : nullptr;
+    const auto before = figure_as<Rate>(compared.before);
+    const auto after = figure_as<Rate>(compared.after);
     if (before && after) bars.groups.push_back({compared.name, {before->gb_s(), after->gb_s()}});
   }
   if (bars.groups.empty()) return {};

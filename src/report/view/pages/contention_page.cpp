@@ -65,7 +65,7 @@ Chart chart_of(const Contention& contention) {
 
 std::string closing_sentences(const Contention& contention, bool complete) {
   const Rate alone = sum_alone(contention);
-  const auto moved = fmt::format(
+  auto moved = fmt::format(
       "{}, the GPUs together move {}, against {} for their rates alone added up.",
       capitalised(words_for(contention.direction)), to_string(contention.total), to_string(alone));
   if (!contention.groups.empty() || !complete) return moved;

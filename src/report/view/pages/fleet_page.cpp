@@ -43,7 +43,7 @@ Table hosts_table(const Fleet& fleet) {
 }
 
 std::string model_text(const FleetGroup& group) {
-  return group.model + (group.copying > 1 ? fmt::format(", {} at once", group.copying) : "");
+  return joined({group.model, conditions_text(group)}, ", ");
 }
 
 Table groups_table(const Fleet& fleet) {
@@ -110,12 +110,12 @@ Table tunings_table(const Fleet& fleet) {
   return table;
 }
 
-void add_findings(Blocks& blocks, const Fleet& fleet) {
+void add_findings(Page& page, const Fleet& fleet) {
   std::map<FindingCode, std::size_t> left_out;
   for (const FleetHost& host : fleet.hosts) {
     for (const Finding& finding : host.findings) {
-      if (blocks.size() < most_findings) {
-        add(blocks, notice_of(finding, host.name));
+      if (page.findings.size() < most_findings) {
+        add_finding(page, finding, host.name);
       } else {
         ++left_out[finding.code];
       }
@@ -123,11 +123,13 @@ void add_findings(Blocks& blocks, const Fleet& fleet) {
   }
   if (left_out.empty()) return;
   std::vector<std::string> counts;
+  counts.reserve(left_out.size());
   for (const auto& [code, count] : left_out) {
     counts.push_back(fmt::format("{} {}", count, name_of(code)));
   }
-  add(blocks, Paragraph{fmt::format("There are more findings, which the json format lists: {}.",
-                                    listed(counts))});
+  add(page.findings,
+      Paragraph{fmt::format("There are more findings, which the json format lists: {}.",
+                            listed(counts))});
 }
 
 std::string hosts_sentence(std::string_view start, std::vector<std::string> names) {
@@ -174,7 +176,7 @@ Page page_of(const Fleet& fleet) {
   add(page.body, tunings_table(fleet));
   add(page.body, Heading{"Hosts, worst first, with the median rates of their GPUs"});
   add(page.body, hosts_table(fleet));
-  add_findings(page.findings, fleet);
+  add_findings(page, fleet);
   add(page.conclusion, conclusion_of(fleet));
   return page;
 }

@@ -69,11 +69,12 @@ void add_gpu_list(Blocks& blocks, const Run& run, bool placed) {
   if (placed) table.columns.insert(table.columns.end(), {{"Core", Content::number}, {"Pages on"}});
   for (const Gpu& gpu : run.gpus) {
     if (!gpu.index) continue;
-    Row row{{{id_text(*gpu.index)},
-             {gpu.name},
-             {address_text(gpu)},
-             {link_text(gpu)},
-             {shown(gpu.numa_node)}}};
+    Row row{
+        {{id_text(*gpu.index)},
+         {gpu.name},
+         {address_text(gpu)},
+         {link_text(gpu)},
+         {gpu.numa_node || run.host.nodes.size() != 1 ? shown(gpu.numa_node) : not_applicable}}};
     if (placed) std::ranges::move(placement_cells(run, *gpu.index), std::back_inserter(row.cells));
     table.rows.push_back(std::move(row));
   }
@@ -82,6 +83,7 @@ void add_gpu_list(Blocks& blocks, const Run& run, bool placed) {
     erase_column(table, 1);
     add(blocks, std::move(names));
   }
+  drop_blank_columns(table);
   add(blocks, std::move(table));
 }
 

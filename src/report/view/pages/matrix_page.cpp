@@ -87,6 +87,15 @@ Table table_of(const Matrix& matrix, const Grid& grid) {
   return table;
 }
 
+std::string legend_of(const Matrix& matrix, const Grid& grid) {
+  return joined(
+      {grid.columns.size() > 1
+           ? "A standing is the loss against that GPU's best; \"equal\" is within the noise."
+           : "",
+       pages_are_in_their_columns(matrix) ? "Each cell's pages were found on its node." : ""},
+      " ");
+}
+
 Chart heat_map(const Grid& grid, Direction direction) {
   HeatMap map{"GPU", "Fed from " + grid.source, {}, grid.columns};
   for (const auto& [gpu, cells] : grid.rows) {
@@ -127,12 +136,7 @@ void describe_matrix(Page& page, const Run& run) {
   const Matrix& matrix = *run.matrix;
   const Grid grid = grid_of(matrix);
   add(page.body, table_of(matrix, grid));
-  add_data_status(
-      page.body, run,
-      joined(
-          {"A standing is the loss against that GPU's best; \"equal\" is within the noise.",
-           pages_are_in_their_columns(matrix) ? "Each cell's pages were found on its node." : ""},
-          " "));
+  add_data_status(page.body, run, legend_of(matrix, grid));
   Figures figures;
   for (const Direction direction : directions_of(matrix)) {
     figures.charts.push_back(heat_map(grid, direction));

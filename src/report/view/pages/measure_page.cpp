@@ -99,8 +99,8 @@ std::string link_meaning(const Gpu& gpu, const std::map<Flow, Rate>& best) {
     return fmt::format("That is {} of twice the {}.",
                        percent_text(best.at(Flow::bidir) / (*limit * 2)), link);
   return fmt::format("{} {} of the {}.",
-                     best.contains(Flow::bidir) ? "One way, that is" : "That is", listed(shares),
-                     link);
+                     best.contains(Flow::bidir) ? "One at a time, that is" : "That is",
+                     listed(shares), link);
 }
 
 std::string closing_sentences(const Run& run) {
@@ -112,6 +112,7 @@ std::string closing_sentences(const Run& run) {
   const auto best = best_rates(run);
   if (best.empty()) return {};
   std::vector<std::string> rates;
+  rates.reserve(best.size());
   for (const auto& [flow, rate] : best) rates.push_back(to_string(rate) + ' ' + words_for(flow));
   const std::string moved = "moved up to " + listed(rates);
   const Gpu* gpu = find_gpu(run, gpus.front());

@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "pcie_bandwidth/model/case_text.hpp"
 #include "pcie_bandwidth/model/statistics.hpp"
 #include "pcie_bandwidth/report/view/run_parts.hpp"
 #include "pcie_bandwidth/report/view/words.hpp"
@@ -37,7 +38,7 @@ Entry entry_of(const Run& run, const Result& result) {
           {position, flow_of(result.direction)},
           result.rate,
           {{id_text(result.gpu)},
-           {(result.bidirectional ? "bidir " : "") + name_text(result.direction)},
+           {way_text(result)},
            {name_text(result.memory)},
            {name_text(result.engine)},
            {to_string(result.size)},

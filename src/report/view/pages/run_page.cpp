@@ -95,7 +95,7 @@ Page page_of(const Run& run) {
     add(page.conclusion,
         verdict_notice(*run.verdict, summary_of(run, *run.verdict), verdicts_of_gpus(run)));
   }
-  for (const Finding& finding : run.findings) add(page.findings, notice_of(finding));
+  for (const Finding& finding : run.findings) add_finding(page, finding);
   describe(page, run);
   add(page.appendix, Heading{"The machine"});
   add(page.appendix, host_facts(run.host));

@@ -130,6 +130,11 @@ void add_strips(Listing& listing, const Soak& soak) {
     for (const Stretch& stretch : stretches) strip += stretch.events.at(kind) ? symbol : '.';
     if (strip.find(symbol) != std::string::npos) add_line("", "", strip.append(" ").append(name));
   }
+  const TimelinePoint& last = soak.timeline.back();
+  const std::string start = to_string(soak.timeline.front().start);
+  const std::string end = to_string(last.start + last.length);
+  const std::size_t width = std::max(stretches.size(), start.size() + end.size() + 2);
+  add_line("", "", start + std::string(width - start.size() - end.size(), ' ') + end);
 }
 
 }  // namespace

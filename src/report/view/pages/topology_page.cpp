@@ -47,18 +47,28 @@ Facts with_unknowns_last(Facts facts) {
   return facts;
 }
 
+bool is_exported(const Gpu& gpu) {
+  return gpu.absence && gpu.absence->cause == AbsenceCause::exported;
+}
+
+// Those that have a finding are explained there.
 void add_absent(Blocks& blocks, const Run& run) {
+  if (std::ranges::any_of(run.gpus, is_exported)) {
+    add(blocks,
+        Paragraph{"This is an lstopo export. OpenCL was not asked, so GPUs have no index."});
+  }
   Groups<Absence, std::string> by_reason;
   for (const Gpu& gpu : run.gpus) {
-    if (gpu.absence) members(by_reason, *gpu.absence).push_back(address_text(gpu));
+    const bool has_finding = std::ranges::any_of(run.findings, [&](const Finding& finding) {
+      return finding.code == FindingCode::gpu_missing && finding.device == gpu.pci;
+    });
+    if (!gpu.absence || is_exported(gpu) || has_finding) continue;
+    members(by_reason, *gpu.absence).push_back(address_text(gpu));
   }
   Bullets reasons;
   for (const auto& [absence, addresses] : by_reason) {
-    const bool all = addresses.size() == run.gpus.size() && addresses.size() > 1;
     reasons.items.push_back(
-        joined({fmt::format("{}: {}.", all ? "All of them" : listed(addresses), absence.reason),
-                absence.remedy},
-               " "));
+        joined({fmt::format("{}: {}.", listed(addresses), absence.reason), absence.remedy}, " "));
   }
   if (!reasons.items.empty()) add(blocks, Heading{"On the bus, but not in OpenCL"});
   add(blocks, std::move(reasons));

@@ -40,7 +40,7 @@ Branch branch_of(const Run& run, std::size_t depth, std::string text,
   for (const Finding& finding : run.findings) {
     const bool here = finding.device && std::ranges::find(ends, finding.device) != ends.end();
     if (!here || finding.severity == Severity::info) continue;
-    return {depth, fmt::format("{}  [{}]", text, name_of(finding.code)), notice_of(finding).tone};
+    return {depth, fmt::format("{}  [{}]", text, name_of(finding.code)), tone_of(finding.severity)};
   }
   return {depth, std::move(text)};
 }
@@ -101,7 +101,7 @@ std::string node_text(const Node& node) {
   const std::string memory = !node.memory              ? "memory unknown"
                              : *node.memory == Bytes{} ? "no memory"
                                                        : to_string(*node.memory);
-  return fmt::format("Node {}: {}, {}", id_text(node.id), cores, memory);
+  return fmt::format("Node {}: {}; {}", id_text(node.id), cores, memory);
 }
 
 }  // namespace

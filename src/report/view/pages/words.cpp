@@ -19,6 +19,11 @@ std::string in_capitals(std::string text) {
   return text;
 }
 
+Tone tone_of(Verdict verdict) {
+  static constexpr std::array tones{Tone::good, Tone::strong, Tone::warn, Tone::bad};
+  return tones.at(static_cast<std::size_t>(verdict));
+}
+
 }  // namespace
 
 std::optional<double> gb_s_of(std::optional<Rate> rate) {
@@ -87,9 +92,9 @@ std::string listed(const std::vector<std::string>& parts) {
   return joined({parts.begin(), parts.end() - 1}, ", ") + " and " + parts.back();
 }
 
-Tone tone_of(Verdict verdict) {
-  static constexpr std::array tones{Tone::good, Tone::strong, Tone::warn, Tone::bad};
-  return tones.at(static_cast<std::size_t>(verdict));
+Tone tone_of(Severity severity) {
+  static constexpr std::array tones{Tone::quiet, Tone::warn, Tone::bad};
+  return tones.at(static_cast<std::size_t>(severity));
 }
 
 Cell verdict_cell(std::optional<Verdict> verdict) {
@@ -101,16 +106,22 @@ Notice verdict_notice(Verdict verdict, std::string_view summary, std::string det
           std::move(detail)};
 }
 
-Notice notice_of(const Finding& finding, std::string_view place) {
-  static constexpr std::array tones{Tone::quiet, Tone::warn, Tone::bad};
+void add_finding(Page& page, const Finding& finding, std::string_view place) {
+  static const std::string again = "As above.";
   const std::string where =
       joined({std::string(place), finding.gpus.empty() ? "" : gpus_text(finding.gpus),
               finding.device ? to_string(*finding.device) : "",
               finding.direction ? words_for(*finding.direction) : ""},
              ", ");
-  return {in_capitals(name_text(finding.severity)),
-          tones.at(static_cast<std::size_t>(finding.severity)),
-          joined({name_text(finding.code), where}, ": "), finding.message, finding.action};
+  std::string last_action;
+  for (const Block& block : page.findings) {
+    const auto* notice = std::get_if<Notice>(&block);
+    if (notice != nullptr && notice->action != again) last_action = notice->action;
+  }
+  const bool repeats = !last_action.empty() && finding.action == last_action;
+  add(page.findings, Notice{in_capitals(name_text(finding.severity)), tone_of(finding.severity),
+                            joined({name_text(finding.code), where}, ": "), finding.message,
+                            repeats ? again : finding.action});
 }
 
 void add_notes(Page& page, const std::vector<std::string>& notes) {
