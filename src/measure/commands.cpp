@@ -87,7 +87,7 @@ Run run_command(const Request& request, Machine& machine, const Observer& observ
   Run run{.command = request.command, .host = machine.host, .strict = request.expectations.strict};
   try {
     const Inventory inventory = take_inventory(machine, request.timeout);
-    if (!inventory.opencl_hung)
+    if (!inventory.opencl_failed)
       run.host.gpu_count = inventory.has_gpu() ? inventory.cards.size() : 0;
     run.notes = inventory.notes;
     if (request.command == Command::topology) {

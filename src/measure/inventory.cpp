@@ -1,6 +1,6 @@
 #include "pcie_bandwidth/measure/inventory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -101,8 +101,9 @@ Inventory take_inventory(Machine& machine, Duration timeout) {
   if (auto found = finding.take(scheduler.now() + timeout)) {
     inventory.cards = std::move(found->offers);
     inventory.notes = std::move(found->notes);
+    inventory.opencl_failed = !inventory.notes.empty();
   } else {
-    inventory.opencl_hung = machine.wedged = true;
+    inventory.opencl_failed = machine.wedged = true;
     inventory.notes.push_back("OpenCL did not list its devices within " + to_string(timeout) +
                               ": a driver or a GPU is hung. See the kernel log (dmesg).");
   }
@@ -118,14 +119,12 @@ Inventory take_inventory(Machine& machine, Duration timeout) {
 
 void require_a_device(const Inventory& inventory, const Host& host, Command command) {
   if (inventory.has_gpu()) return;
-  const auto refuse = [&](std::string reason) {
-    for (const std::string& note : inventory.notes)
-      reason += (reason.ends_with('.') ? " " : ". ") + note;
-    return CannotProceed(reason);
-  };
-  if (inventory.opencl_hung) throw refuse("no GPU can be used");
+  // A driver that failed is installed, and may well have a GPU, so no other advice holds.
+  if (inventory.opencl_failed) {
+    throw CannotProceed(fmt::format("no GPU can be used. {}", fmt::join(inventory.notes, " ")));
+  }
   if (host.wsl) {
-    throw refuse(
+    throw CannotProceed(
         "OpenCL offers no GPU under WSL, which passes GPUs through Windows' own driver; run this "
         "on native Linux");
   }
@@ -134,12 +133,13 @@ void require_a_device(const Inventory& inventory, const Host& host, Command comm
     if (gpu.kind == GpuKind::accelerator) continue;
     if (missing == nullptr || gpu.kind < missing->kind) missing = &gpu;  // a discrete one first
   }
-  if (missing != nullptr) throw refuse(name_absent(*missing));
+  if (missing != nullptr) throw CannotProceed(name_absent(*missing));
   if (command != Command::measure && command != Command::latency && command != Command::tune) {
-    throw refuse(fmt::format("this machine has no GPU, and `{}` needs one", name_of(command)));
+    throw CannotProceed(
+        fmt::format("this machine has no GPU, and `{}` needs one", name_of(command)));
   }
   if (inventory.cards.empty()) {
-    throw refuse(
+    throw CannotProceed(
         "this machine has no GPU, and OpenCL offers no CPU device either; to try the program on "
         "the CPU, install PoCL (pocl-opencl-icd)");
   }

@@ -44,7 +44,9 @@ void SoakLog::absorb(CaseRecord& record, StreamRecord& stream, const Link& link,
   const Duration length = now - moment_->point.start;
   if (length < moment_length && !ended_) return;
   const auto slowest = record.slowest_link.extract(stream.plan.gpu);
-  if (slowest) moment_->point.link = slowest.mapped().mode;
+  // A last moment can be too short for a reading of its own.
+  if (slowest || ended_)
+    moment_->point.link = slowest ? slowest.mapped().mode : previous_.point.link;
   if (const auto errors = errors_on(link)) {
     moment_->point.errors = *errors - std::min(*errors, std::exchange(errors_so_far_, *errors));
   }

@@ -9,7 +9,7 @@ struct Inventory {
   std::vector<Offer> cards;  // each once, by index; the CPU devices if OpenCL has no GPU
   std::vector<Gpu> absent;   // on the bus only
   std::vector<std::string> notes;
-  bool opencl_hung = false;
+  bool opencl_failed = false;  // it hung or gave an error, so `cards` may lack some
 
   bool has_gpu() const { return !cards.empty() && cards.front().gpu.kind != GpuKind::cpu; }
 };

@@ -31,8 +31,12 @@ JointRates measure_jointly(Session& session, const std::vector<GpuIndex>& gpus,
 
 std::optional<Contention> search(Session& session, std::vector<GpuIndex> gpus,
                                  const Copying& copying) {
-  while (gpus.size() > 1) {
+  while (!gpus.empty()) {
     try {
+      if (gpus.size() == 1) {
+        measure_jointly(session, gpus, copying);  // the survivor still gets its rate
+        break;
+      }
       return find_sharing(
           gpus, [&](const auto& some) { return measure_jointly(session, some, copying); });
     } catch (const Dropout& dropout) {
