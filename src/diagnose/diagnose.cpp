@@ -78,6 +78,12 @@ void give_verdicts(Run& run) {
 }  // namespace
 
 void judge(Run& run, const Expectations& expectations) {
+  for (Gpu& gpu : run.gpus) {
+    if (gpu.link.watched) continue;
+    for (Hop& hop : gpu.link.hops) {
+      for (ErrorCount& errors : hop.errors) errors.count = 0;
+    }
+  }
   Findings findings = findings_of_gpus(run, expectations);
   find_missing_gpus(run, expectations, findings);
   find_shared_uplinks(run, findings);

@@ -21,6 +21,14 @@ bool are_alike(const Gpu& one, const Gpu& other) {
          one.attachment == other.attachment;
 }
 
+// For a mere remark, another large size is as good as a second reading.
+bool has_second_size(const Run& run, const Gpu& gpu, const Result& result) {
+  return std::ranges::any_of(results_of(run, gpu), [&](const Result* other) {
+    return other->direction == result.direction && other->size != result.size &&
+           is_fair(run, gpu, *other);
+  });
+}
+
 }  // namespace
 
 std::optional<Rate> gradable_link_rate(const Gpu& gpu) {
@@ -111,7 +119,7 @@ Doubt doubt_about(const Run& run, const Result& result, const Expectations& expe
       (is_fair(run, *gpu, result) && has_dip(result.samples))) {
     return Doubt::serious;
   }
-  return slowness ? Doubt::mild : Doubt::none;
+  return slowness && !has_second_size(run, *gpu, result) ? Doubt::mild : Doubt::none;
 }
 
 }  // namespace pcie_bandwidth::diagnose

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ability.hpp"
+#include "pcie_bandwidth/diagnose/diagnose.hpp"
 #include "thresholds.hpp"
 
 namespace pcie_bandwidth::diagnose {
@@ -44,7 +45,7 @@ void LinkLog::add_mode(Duration time, Hop& hop, Watch& watch, const LinkMode& mo
   watch.last = mode;
 
   // After a pause a link may be asleep again, which does not undo what it has reached.
-  const bool stays = time - watch.last_since >= threshold::waking_time;
+  const bool stays = time - watch.last_since >= waking_time;
   if (!watch.loaded || fell || stays || rate_of(mode) > hop.rate) {
     hop.mode = mode;
     hop.rate = rate_of(mode);

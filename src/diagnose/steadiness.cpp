@@ -42,19 +42,28 @@ Dips dips_in(const std::vector<Rate>& samples) {
   return dips_in(stretches);
 }
 
+double share(std::size_t part, std::size_t whole) {
+  return static_cast<double>(part) / static_cast<double>(whole);
+}
+
 }  // namespace
 
-bool has_dip(const std::vector<Rate>& samples) { return dips_in(samples).low_stretches > 0; }
+bool has_dip(const std::vector<Rate>& samples) {
+  return !samples.empty() &&
+         share(dips_in(samples).low_stretches, samples.size()) >= threshold::dipped_samples;
+}
 
 std::optional<Swings> swings_in(const Result& result) {
   Dips all = dips_in(result.samples);
-  const bool kept_reading_dips = all.low_stretches > 0;
+  const bool kept_reading_dips = all.low_stretches > 1;
   std::size_t samples = result.samples.size();
   std::size_t others_that_dip = 0;
   for (const Reading& reading : result.other_readings) {
+    // The brief reading that raised the doubt is no evidence for it.
+    if (reading.samples.size() < result.samples.size()) continue;
     samples += reading.samples.size();
     const Dips dips = dips_in(reading.samples);
-    if (dips.low_stretches == 0) continue;
+    if (dips.low_stretches < 2) continue;
     ++others_that_dip;
     all.low_stretches += dips.low_stretches;
     all.swings = {all.swings.falls + dips.swings.falls,
@@ -63,8 +72,8 @@ std::optional<Swings> swings_in(const Result& result) {
   }
   // One bad reading among steady ones is a passing disturbance, or a pinning method's quirk.
   if (all.swings.falls < 2 || (!kept_reading_dips && others_that_dip < 2)) return std::nullopt;
-  const double dipped = static_cast<double>(all.low_stretches) / static_cast<double>(samples);
-  return dipped > threshold::dipped_samples ? std::optional(all.swings) : std::nullopt;
+  if (share(all.low_stretches, samples) <= threshold::dipped_samples) return std::nullopt;
+  return all.swings;
 }
 
 std::optional<Swings> swings_in(const Soak& soak, Direction direction) {

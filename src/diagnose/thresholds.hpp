@@ -28,9 +28,6 @@ inline constexpr double crippled_link = 0.27;
 // The lanes that AMD's chipsets really have to the CPU.
 inline constexpr int chipset_lanes = 4;
 
-// Power management brings a link up to speed within this much load.
-inline constexpr Duration waking_time = std::chrono::seconds(3);
-
 // A run keeps this many falls of a link, which is plenty to show that it flaps.
 inline constexpr std::size_t falls_kept = 100;
 

@@ -10,9 +10,6 @@
 namespace pcie_bandwidth::measure {
 namespace {
 
-// Drivers raise an idle link within a second or two of load.
-constexpr Duration longest_wake = std::chrono::seconds(3);
-
 // A case that is run again replaces the first try, but not its bad news.
 void carry_over_faults(const CaseRecord& earlier, CaseRecord& record) {
   for (const StreamRecord& old : earlier.streams) {
@@ -141,7 +138,7 @@ bool Session::wake_links(const CaseRecord& record) {
   wake.supervise = [&](const CaseRecord& so_far) {
     report_progress(wake.label, 0);
     const auto awake = [](const auto& link) { return !diagnose::may_be_asleep(link.second); };
-    return machine_.scheduler->now() - *so_far.began >= longest_wake ||
+    return machine_.scheduler->now() - *so_far.began >= diagnose::waking_time ||
            (so_far.latest_link.size() == wake.streams.size() &&
             std::ranges::all_of(so_far.latest_link, awake));
   };

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <ranges>
 
 namespace pcie_bandwidth {
 
@@ -24,12 +25,12 @@ std::string to_string(const LinkMode& mode) {
 Link link_over(std::vector<Hop> hops) {
   Link link;
   // The hop nearest to the card wins a tie. If it is unknown, the others prove nothing.
-  for (auto hop = hops.rbegin(); hop != hops.rend(); ++hop) {
-    if (hop->kind != HopKind::real) continue;
-    if (!link.device || (hop->rate && link.rate && *hop->rate < *link.rate)) {
-      link.mode = hop->mode;
-      link.rate = hop->rate;
-      link.device = hop->device;
+  for (const Hop& hop : std::views::reverse(hops)) {
+    if (hop.kind != HopKind::real) continue;
+    if (!link.device || (hop.rate && link.rate && *hop.rate < *link.rate)) {
+      link.mode = hop.mode;
+      link.rate = hop.rate;
+      link.device = hop.device;
     }
   }
   link.hops = std::move(hops);

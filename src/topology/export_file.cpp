@@ -18,8 +18,8 @@ namespace {
 // The export of a machine with thousands of cores takes a few MiB.
 constexpr Bytes largest_export = 64_MiB;
 
-BadRequest refusal(const Path& file, std::string_view cause) {
-  return BadRequest(fmt::format("cannot read '{}' as an lstopo export: {}", file.string(), cause));
+[[noreturn]] void refuse(const Path& file, std::string_view cause) {
+  throw BadRequest(fmt::format("cannot read '{}' as an lstopo export: {}", file.string(), cause));
 }
 
 std::string contents_of(const Path& file) {
@@ -29,10 +29,10 @@ std::string contents_of(const Path& file) {
   while (stream.read(block.data(), block.size()).gcount() > 0) {
     text.append(block.data(), stream.gcount());
     if (text.size() > largest_export.count()) {
-      throw refusal(file, "it is larger than " + to_string(largest_export));
+      refuse(file, "it is larger than " + to_string(largest_export));
     }
   }
-  if (!stream.eof()) throw refusal(file, std::generic_category().message(errno));
+  if (!stream.eof()) refuse(file, std::generic_category().message(errno));
   return text;
 }
 
@@ -42,14 +42,14 @@ std::string xml_in(const Path& file) {
   std::erase(text, '\r');
   const auto start = text.find("<topology");
   if (start == std::string::npos) {
-    throw refusal(file, "it holds no <topology>; make one with 'lstopo machine.xml'");
+    refuse(file, "it holds no <topology>; make one with 'lstopo machine.xml'");
   }
   text.erase(0, start);
-  if (text.find("</topology>") == std::string::npos) throw refusal(file, "it is cut short");
+  if (text.find("</topology>") == std::string::npos) refuse(file, "it is cut short");
   constexpr std::string_view before_version = "<topology version=\"";
   if (text.starts_with(before_version) &&
       parse_count(text.substr(before_version.size(), 1)) > std::uint64_t{HWLOC_VERSION_MAJOR}) {
-    throw refusal(file, "its format is too new; export it with 'lstopo --export-xml-flags v2'");
+    refuse(file, "its format is too new; export it with 'lstopo --export-xml-flags v2'");
   }
   return text;
 }
@@ -81,7 +81,7 @@ Topology load_export(const Path& file) {
   const std::string xml = xml_in(file);
   Topology topology = new_topology();
   if (fails_in_child(topology.get(), xml) || !load(topology.get(), xml)) {
-    throw refusal(file, "hwloc finds it malformed");
+    refuse(file, "hwloc finds it malformed");
   }
   return topology;
 }

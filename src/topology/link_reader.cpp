@@ -31,13 +31,7 @@ LinkReader::Route LinkReader::find_route(const PciAddress& gpu) const {
 }
 
 const LinkReader::Route& LinkReader::route_to(const PciAddress& gpu) const {
-  {
-    const std::scoped_lock lock(mutex_);
-    if (const auto known = routes_.find(gpu); known != routes_.end()) return known->second;
-  }
-  Route route = find_route(gpu);
-  const std::scoped_lock lock(mutex_);
-  return routes_.emplace(gpu, std::move(route)).first->second;
+  return routes_.of(gpu, [&] { return find_route(gpu); });
 }
 
 Link LinkReader::read(const PciAddress& gpu) const {

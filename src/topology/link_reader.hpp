@@ -1,8 +1,6 @@
 #pragma once
 
-#include <map>
-#include <mutex>
-
+#include "memo.hpp"
 #include "nvml.hpp"
 #include "sysfs.hpp"
 
@@ -27,8 +25,7 @@ class LinkReader {
 
   const Sysfs& sysfs_;
   const Nvml& nvml_;
-  mutable std::mutex mutex_;  // never held while a driver could hang
-  mutable std::map<PciAddress, Route> routes_;
+  Memo<Route> routes_;
 };
 
 }  // namespace pcie_bandwidth::topology

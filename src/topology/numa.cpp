@@ -1,6 +1,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <new>
 
 #include "hwloc_topology.hpp"
@@ -51,8 +52,10 @@ Bitmap bitmap_of(std::span<const Id> ids) {
 Bitmap bitmap_of(NodeId node) { return bitmap_of(std::span<const NodeId>(&node, 1)); }
 
 Topology load_cores_and_nodes() {
+  // If HWLOC_XMLFILE or HWLOC_SYNTHETIC supplies the topology, binding would succeed and do
+  // nothing. No flag overrules that; only this variable does.
+  setenv("HWLOC_THISSYSTEM", "1", 1);
   Topology topology = new_topology();
-  // If HWLOC_XMLFILE supplies the topology, binding must still be real.
   hwloc_topology_set_flags(
       topology.get(), HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED | HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM |
                           HWLOC_TOPOLOGY_FLAG_THISSYSTEM_ALLOWED_RESOURCES |

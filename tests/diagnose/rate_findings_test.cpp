@@ -30,7 +30,7 @@ TEST(SlowTransfer, IsOneFindingAtTheWorseDirectionsSeverity) {
   ASSERT_EQ(judged(run), "fail: slow-transfer fail");
   EXPECT_EQ(run.findings[0].direction, std::nullopt);
   EXPECT_EQ(run.findings[0].message,
-            "GPU 0 moves 20.0 GB/s (63%) host to device and 10.0 GB/s (31%) device to host, of the "
+            "GPU 0 moves 20.0 GB/s (63%) host to device and 10.0 GB/s (32%) device to host, of the "
             "31.5 GB/s that its Gen4 x16 link carries.");
 }
 
@@ -102,6 +102,14 @@ TEST(Doubt, FollowsWhatTheResultWouldEarn) {
   EXPECT_EQ(doubt_about_first(run), Doubt::serious);
 }
 
+TEST(Doubt, SparesARemarkThatAnotherSizeConfirmsAndARareDip) {
+  auto run = run_at({20}, Command::measure);
+  run.results.emplace_back(Result(run.results.front())).size = 512_MiB;
+  run.results[0].samples = samples_of({20}, 100);
+  run.results[0].samples[50] = gb_s(5);
+  EXPECT_EQ(doubt_about_first(run), Doubt::none);
+}
+
 TEST(ImpossibleRate, IsNeverAPass) {
   pcie_bandwidth::Run run{.command = Command::check};
   add_measured(run, gpu_on(0, {3, 4}), gb_s(8.5));
@@ -139,6 +147,17 @@ TEST(UnsteadyRate, IgnoresASlowStartOneDipAndTheSchedulersHiccups) {
   run.results[0].samples = samples_of({9, 9, 26, 26, 26, 9, 18.5, 17, 18.5, 17, 26, 26});
   run.results[1].samples = samples_of({26}, 40);
   run.results[1].samples[7] = run.results[1].samples[22] = gb_s(12);
+  EXPECT_EQ(judged(run), "pass");
+}
+
+TEST(UnsteadyRate, IsNotConfirmedByTheHiccupsThatRaisedTheDoubt) {
+  auto run = run_at({26});
+  for (Result& result : run.results) {
+    result.other_readings[0].samples = samples_of({26, 26, 12, 26, 26}, 2);
+  }
+  run.results[0].samples[5] = gb_s(12);
+  run.results[1].samples = samples_of({26}, 30);
+  run.results[1].samples[5] = run.results[1].samples[6] = gb_s(12);
   EXPECT_EQ(judged(run), "pass");
 }
 

@@ -11,8 +11,8 @@
 
 namespace pcie_bandwidth::topology {
 
-// Call it before any thread is bound, since it reads the process's binding. Starts no driver.
-// Throws CannotProceed.
+// Call it before any thread is bound or any driver runs, since it reads the process's binding and
+// sets an environment variable. Starts no driver. Throws CannotProceed.
 std::shared_ptr<const Numa> open_numa();
 
 // Starts no driver. Throws BadRequest if `sysfs` is no directory.

@@ -68,8 +68,6 @@ Finding judge_errors(const Gpu& gpu, const Hop& hop, const PciAddress& end, cons
 }  // namespace
 
 void find_link_errors(const Subject& subject, Findings& findings) {
-  // The counters of a link that was only looked at hold old counts.
-  if (!subject.gpu.link.watched) return;
   for (const Hop& hop : subject.gpu.link.hops) {
     std::map<PciAddress, Counts> by_end;
     for (const ErrorCount& errors : hop.errors) {

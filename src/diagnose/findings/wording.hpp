@@ -19,7 +19,7 @@ std::string label_of(const Gpu& gpu);  // "GPU 0"
 // "The link of GPU 0", or "The uplink of the switch at 0000:41:00.0".
 std::string hop_label(const Gpu& gpu, const PciAddress& lower_end);
 
-std::string percent(double fraction);  // "68%", rounded down so that it never reads as a limit met
+std::string percent(double fraction);  // "68%"
 
 std::string counted(std::uint64_t count, std::string_view noun);  // "1 error", "2 errors"
 
