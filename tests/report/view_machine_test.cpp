@@ -40,10 +40,26 @@ TEST(TopologyView, ExplainsAbsentDevicesAndNamesThemByAddress) {
   EXPECT_THAT(words_of(run), EndsWith("-g 0000:13:00.0 -c 1"));
 }
 
+TEST(TopologyView, ExplainsAnAbsentGpuOnlyOnce) {
+  auto run = topology_run();
+  run.findings = {{.code = FindingCode::gpu_missing, .device = run.gpus.back().pci}};
+  EXPECT_THAT(words_of(run), Not(HasSubstr("it has no OpenCL runtime")));
+}
+
+TEST(CheckView, DoesNotRepeatAdvice) {
+  auto run = check_run();
+  run.findings.resize(4, run.findings[0]);
+  run.findings[3].action = "Try another riser.";
+  const auto words = words_of(run);
+  EXPECT_EQ(words.find("Reseat"), words.rfind("Reseat"));
+  EXPECT_NE(words.find("Next: As above."), words.rfind("Next: As above."));
+  EXPECT_THAT(words, HasSubstr("Next: Try another riser."));
+}
+
 TEST(CheckView, GivesOneLinePerGpuThenFindingsThenTheVerdict) {
   EXPECT_THAT(
       render_table(check_run(), {}),
-      HasSubstr("\n  3  0000:25:00.0  Gen4 x4       6.30      80%      6.60      84%  fail\n"));
+      HasSubstr("\n  3  0000:25:00.0  Gen4 x4       6.30      79%      6.60      83%  fail\n"));
   EXPECT_THAT(words_of(check_run()),
               EndsWith("another slot. FAIL Verdict: failed on link-degraded GPU 3 failed. "
                        "GPUs 0-2,4-7 passed."));
@@ -104,7 +120,7 @@ TEST(ContentionView, ShowsWhatEachKeepsAndWhatGroupsShare) {
 
 TEST(SoakView, CountsErrorsWhereThereAreCounters) {
   const auto words = words_of(soak_run(60));
-  EXPECT_THAT(words, HasSubstr("Correctable Fatal Replay 0000:13:00.0 0000:12:00.0 0 4 0 -"));
+  EXPECT_THAT(words, HasSubstr("Fatal Replay 0000:13:00.0 0000:12:00.0 0 4 unseen 0 unseen"));
   EXPECT_THAT(words, HasSubstr("only some hops have counters on the way to GPU 0"));
   EXPECT_THAT(words, HasSubstr("fell from Gen4 x16 to Gen1 x16"));
   EXPECT_THAT(words, EndsWith("1.46 TiB verified in 60 s, every byte right."));

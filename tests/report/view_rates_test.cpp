@@ -13,14 +13,14 @@ using testing::Not;
 TEST(MainRunView, SaysOnceWhatNeverVaries) {
   const auto words = words_of(measure_run(1));
   EXPECT_THAT(words, HasSubstr("Host to device, pinned memory, the driver's copy (dma) "
-                               "Size GB/s Spread Of link 256 MiB 25.2 ±1.0% 80% 512 MiB"));
-  EXPECT_THAT(words, EndsWith("GPU 0 moved up to 25.2 GB/s host to device. That is 80% of the "
+                               "Size GB/s Spread Of link 256 MiB 25.2 ±1.0% 79% 512 MiB"));
+  EXPECT_THAT(words, EndsWith("GPU 0 moved up to 25.2 GB/s host to device. That is 79% of the "
                               "31.5 GB/s that its Gen4 x16 link carries each way."));
 }
 
 TEST(MainRunView, PutsEachTotalBelowItsCase) {
   const auto words = words_of(measure_run(2));
-  EXPECT_THAT(words, HasSubstr("1 256 MiB 25.2 ±1.0% 80% total 256 MiB 50.4 0 512 MiB"));
+  EXPECT_THAT(words, HasSubstr("1 256 MiB 25.2 ±1.0% 79% total 256 MiB 50.4 0 512 MiB"));
   EXPECT_THAT(words, EndsWith("GPUs 0,1 together moved up to 50.4 GB/s host to device."));
   EXPECT_EQ(words.find(long_name), words.rfind(long_name));
 }
@@ -30,14 +30,14 @@ TEST(MainRunView, ShowsBothDirectionsAndTheirSum) {
   run.results = {result(0, Direction::h2d, 11), result(0, Direction::d2h, 24)};
   for (Result& each : run.results) each.bidirectional = true;
   run.totals = {{.gpus = {GpuIndex{0}}, .flow = Flow::bidir, .size = 256_MiB, .rate = gb_s(35)}};
-  EXPECT_THAT(words_of(run), HasSubstr("bidir h2d 256 MiB 11.0 ±1.0% 35% bidir d2h 256 MiB 24.0 "
+  EXPECT_THAT(words_of(run), HasSubstr("bidir h2d 256 MiB 11.0 ±1.0% 34% bidir d2h 256 MiB 24.0 "
                                        "±1.0% 76% bidir sum 256 MiB 35.0"));
-  EXPECT_THAT(words_of(run), HasSubstr("That is 56% of twice the 31.5 GB/s"));
+  EXPECT_THAT(words_of(run), HasSubstr("That is 55% of twice the 31.5 GB/s"));
 }
 
 TEST(MainRunView, DrawsASweep) {
   auto run = sweep_run();
-  EXPECT_THAT(words_of(run), HasSubstr("h2d 4 KiB 1.53 ±1.0% 5% ██▏ h2d 16 KiB"));
+  EXPECT_THAT(words_of(run), HasSubstr("h2d 4 KiB 1.53 ±1.0% 4% ██▏ h2d 16 KiB"));
   EXPECT_THAT(words_of(run), HasSubstr("Half at 90% at h2d 24.0 64 KiB 1 MiB d2h 26.0"));
   run.sweeps.pop_back();
   EXPECT_THAT(words_of(run), HasSubstr("peak is reached at 64 KiB, and 90% at 1 MiB."));
@@ -51,7 +51,7 @@ TEST(MainRunView, TellsTheStateOfTheData) {
   run.results[1].verified.reset();
   EXPECT_THAT(words_of(run), HasSubstr("The data was not verified."));
   run.results[1].verified = false;
-  EXPECT_THAT(words_of(run), HasSubstr("512 MiB 25.2 ±1.0% 80% corrupt"));
+  EXPECT_THAT(words_of(run), HasSubstr("512 MiB 25.2 ±1.0% 79% corrupt"));
   EXPECT_THAT(words_of(run), HasSubstr("Data was corrupted on GPU 0."));
 }
 
@@ -78,10 +78,9 @@ TEST(MainRunView, ClaimsNoShareOfALinkThatIsUnknownOrNotPlainPcie) {
   }
 }
 
-TEST(LatencyView, ShowsEachKindInOneUnit) {
-  EXPECT_THAT(words_of(latency_run()),
-              HasSubstr("copy device to host 4 B 8.900 us 9.400 us 13.100 us "
-                        "kernel reads host memory 8 B 1.209 us 1.215 us -"));
+TEST(LatencyView, ShowsCopiesInMicrosecondsAndReadsInNanoseconds) {
+  EXPECT_THAT(words_of(latency_run()), HasSubstr("copy device to host 4 B 8.90 us 9.40 us 13.10 us "
+                                                 "kernel reads host memory 8 B 1209 ns 1215 ns -"));
 }
 
 TEST(TuneView, AdvisesInSentencesAndLeavesOutRawResults) {

@@ -11,10 +11,20 @@ using testing::HasSubstr;
 
 TEST(FleetView, HasARowPerHostAndModelAndNamesTheOutlier) {
   EXPECT_THAT(render_markdown(fleet(3)),
-              HasSubstr("| node1 | pass | 8 × " + long_name + " | Gen4 x16 | 25.2 | 26.4 |\n"));
+              HasSubstr("| node1 | pass | 8 | " + long_name + " | Gen4 x16 | 25.2 | 26.4 |\n"));
   EXPECT_THAT(words_of(fleet(3)), HasSubstr("FAIL link-degraded: node0, GPU 3"));
   EXPECT_THAT(words_of(fleet(3)), HasSubstr("Verdict: 2 of 3 hosts passed Failed: node0."));
   EXPECT_THAT(render_markdown(fleet(3)), HasSubstr("| 4 threads and 2 MiB chunks | 64 KiB |"));
+}
+
+TEST(FleetView, KeepsEachHostOnOneLineWithItsNameWhole) {
+  Fleet all = fleet(3);
+  all.hosts[1].name = "gpu-node-01.rack4.cluster.test";
+  EXPECT_THAT(render_table(all, {}), HasSubstr("\nModel: " + long_name + "\n"));
+  EXPECT_THAT(words_of(all),
+              HasSubstr("gpu-node-01.rack4.cluster.test pass 8 Gen4 x16 25.2 26.4 node2"));
+  all.hosts[2].rows[0].model = "another";
+  EXPECT_THAT(words_of(all), HasSubstr("gpu-node-01.rack4.cluster.test"));
 }
 
 TEST(FleetView, StaysSmallWhenThousandsFail) {

@@ -15,13 +15,13 @@ bool is_empty(const Listing& listing) { return listing.lines.empty(); }
 bool is_empty(const Figures& figures) { return figures.charts.empty(); }
 bool is_empty(const Notice& notice) { return notice.label.empty(); }
 
+}  // namespace
+
 bool is_constant(const Table& table, std::size_t column) {
   const std::string& text = table.rows.front().cells.at(column).text;
   return std::ranges::all_of(table.rows,
                              [&](const Row& row) { return row.cells.at(column).text == text; });
 }
-
-}  // namespace
 
 void erase_column(Table& table, std::size_t column) {
   const auto offset = static_cast<std::ptrdiff_t>(column);

@@ -111,6 +111,9 @@ struct Page {
 // Adds the block, unless it has nothing in it.
 void add(Blocks& blocks, Block block);
 
+// The table must have a row.
+bool is_constant(const Table& table, std::size_t column);
+
 void erase_column(Table& table, std::size_t column);
 
 // Takes the columns after the keys that hold one value throughout out of the table.

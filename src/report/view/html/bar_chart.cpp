@@ -9,19 +9,23 @@ namespace {
 constexpr double bar_pitch = 14;
 constexpr double group_gap = 10;
 constexpr double letter_width = 7;
-constexpr double room_for_value = 40;
+constexpr double room_for_value = 46;
+constexpr std::size_t most_letters_beside = 12;  // longer names stand above their bars
 
-Ruler ruler_for(const BarChart& chart) {
+std::size_t longest_name(const BarChart& chart) {
+  std::size_t longest = 0;
+  for (const BarGroup& group : chart.groups) longest = std::max(longest, group.name.size());
+  return longest;
+}
+
+Ruler ruler_for(const BarChart& chart, std::size_t letters_beside) {
   double highest = 0;
-  std::size_t longest_name = 0;
   for (const BarGroup& group : chart.groups) {
-    longest_name = std::max(longest_name, group.name.size());
     highest = std::max(highest, group.ceiling.value_or(0));
     for (const auto value : group.values) highest = std::max(highest, value.value_or(0));
   }
-  const double left = 10 + letter_width * static_cast<double>(longest_name);
-  return {
-      Scale::linear, {0, highest}, {std::min(left, chart_width / 2), chart_width - room_for_value}};
+  const double left = 10 + letter_width * static_cast<double>(letters_beside);
+  return {Scale::linear, {0, highest}, {left, chart_width - room_for_value}};
 }
 
 // The values stand in a column at the right, where no bar or ceiling can cross them.
@@ -43,18 +47,24 @@ std::string group_shapes(const BarGroup& group, const Ruler& ruler, double top) 
     const double x = ruler.place(*group.ceiling);
     shapes += svg_line({x, top - 2}, {x, y + 2}, "level");
   }
-  return shapes + svg_text({left - 6, (top + y) / 2}, group.name, "end");
+  return shapes;
 }
 
 }  // namespace
 
 Drawing draw(const BarChart& chart) {
-  const Ruler ruler = ruler_for(chart);
+  const bool names_above = longest_name(chart) > most_letters_beside;
+  const Ruler ruler = ruler_for(chart, names_above ? 0 : longest_name(chart));
+  const double left = ruler.picture().low;
   std::string bars;
   double y = group_gap;
   for (const BarGroup& group : chart.groups) {
+    const double height = bar_pitch * static_cast<double>(group.values.size());
+    if (names_above) y += bar_pitch;
+    bars += names_above ? svg_text({left + 2, y - bar_pitch / 2}, group.name, "start")
+                        : svg_text({left - 6, y + height / 2}, group.name, "end");
     bars += group_shapes(group, ruler, y);
-    y += bar_pitch * static_cast<double>(group.values.size()) + group_gap;
+    y += height + group_gap;
   }
   Drawing drawing{y + bottom_axis_height, bottom_axis(ruler, {y, 2}, chart.value_label) + bars};
   for (std::size_t series = 0; series < chart.series.size(); ++series) {

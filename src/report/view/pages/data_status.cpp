@@ -23,7 +23,6 @@ struct Tally {
   }
 
   std::string sentence() const {
-    if (!corrupt.empty()) return fmt::format("Data was corrupted on {}.", gpus_text(corrupt));
     if (!some_unverified) return some_verified ? "The data was verified." : "";
     return some_verified ? "Not all the data was verified." : "The data was not verified.";
   }
@@ -39,8 +38,12 @@ void add_data_status(Blocks& blocks, const Run& run, std::string_view after) {
   for (const Latency& latency : run.latencies) {
     tally.count(latency.gpu, latency.median.has_value(), latency.verified, latency.problem);
   }
-  add(blocks, Paragraph{joined({std::string(after), tally.sentence()}, " "),
-                        tally.corrupt.empty() ? Tone::quiet : Tone::bad});
+  const bool sound = tally.corrupt.empty();
+  add(blocks,
+      Paragraph{joined({std::string(after), sound ? tally.sentence() : ""}, " "), Tone::quiet});
+  if (!sound)
+    add(blocks,
+        Paragraph{fmt::format("Data was corrupted on {}.", gpus_text(tally.corrupt)), Tone::bad});
   Bullets problems;
   for (const auto& [problem, gpus] : tally.problems) {
     problems.items.push_back(

@@ -18,7 +18,8 @@ std::string figure_text(std::optional<Rate> rate) { return rate ? shown(rate) : 
 Table hosts_table(const Fleet& fleet) {
   Table table{{{"Host", Content::prose},
                {"Verdict"},
-               {"GPUs", Content::prose},
+               {"GPUs", Content::number},
+               {"Model", Content::prose},
                {"Link"},
                {"h2d GB/s", Content::number},
                {"d2h GB/s", Content::number},
@@ -26,12 +27,13 @@ Table hosts_table(const Fleet& fleet) {
   for (const FleetHost& host : fleet.hosts) {
     const Cell name{host.name + (host.complete ? "" : " (incomplete)")};
     if (host.rows.empty()) {
-      table.rows.push_back({{name, verdict_cell(host.verdict), {"none"}, {}, {}, {}, {}}});
+      table.rows.push_back({{name, verdict_cell(host.verdict), {"0"}, {}, {}, {}, {}, {}}});
     }
     for (const FleetRow& row : host.rows) {
       table.rows.push_back({{name,
                              verdict_cell(host.verdict),
-                             {fmt::format("{} × {}", row.count, row.model)},
+                             {std::to_string(row.count)},
+                             {row.model},
                              {to_string(row.link)},
                              {figure_text(row.h2d)},
                              {figure_text(row.d2h)},
@@ -148,12 +150,13 @@ Block conclusion_of(const Fleet& fleet) {
     by_verdict[host.verdict].push_back(host.name);
     if (host.outlier) outliers.push_back(host.name);
   }
-  const std::string detail = joined(
-      {hosts_sentence("Failed", by_verdict[Verdict::fail]),
-       hosts_sentence("Warned of", by_verdict[Verdict::warn]),
-       outliers.empty() ? "No host was found to stand out from its peers."
-                        : hosts_sentence("Standing out from their peers", std::move(outliers))},
-      " ");
+  std::string detail =
+      joined({hosts_sentence("Failed", by_verdict[Verdict::fail]),
+              hosts_sentence("Warned of", by_verdict[Verdict::warn]),
+              hosts_sentence("Standing out from their peers", std::move(outliers))},
+             " ");
+  if (detail.empty() && fleet.hosts.size() > 1)
+    detail = "No host was found to stand out from its peers.";
   if (!fleet.verdict) return Paragraph{detail};
   const std::size_t passed = by_verdict[Verdict::pass].size();
   return verdict_notice(*fleet.verdict,

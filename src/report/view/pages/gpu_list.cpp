@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "pcie_bandwidth/report/view/groups.hpp"
 #include "pcie_bandwidth/report/view/run_parts.hpp"
 #include "pcie_bandwidth/report/view/words.hpp"
@@ -35,19 +37,22 @@ std::optional<Rate> link_rate(const Run& run, GpuIndex gpu) {
 }
 
 std::string link_text(const Gpu& gpu) {
-  if (gpu.kind == GpuKind::cpu) return "none";
+  if (gpu.kind == GpuKind::cpu) return not_applicable;
   if (gpu.attachment != Attachment::pcie) return name_text(gpu.attachment);
   if (gpu.link.mode == LinkMode{} && gpu.link.rate) return to_string(*gpu.link.rate);
   return to_string(gpu.link.mode);
 }
 
 std::string address_text(const Gpu& gpu) {
-  if (gpu.kind == GpuKind::cpu) return "none";
+  if (gpu.kind == GpuKind::cpu) return not_applicable;
   return shown(gpu.pci) + (gpu.pci_ambiguous ? " (ambiguous)" : "");
 }
 
 std::string share_text(std::optional<Rate> rate, std::optional<Rate> of_link) {
-  return rate && of_link ? percent_text(*rate / *of_link) : not_applicable;
+  if (!rate || !of_link) return not_applicable;
+  // Rounded down, as in findings, so that a share below a threshold never reads as reaching it.
+  const double share = *rate / *of_link;
+  return share < 0.01 ? "<1%" : percent_text(std::floor(100 * share + 1e-9) / 100);
 }
 
 Facts gpu_names(const Run& run) {

@@ -26,10 +26,13 @@ Table table_of(const std::vector<Latency>& latencies) {
                           {"99th pct", Content::number},
                           {"Status"}},
               .key_columns = 2};
-  const auto cell = [](std::optional<Duration> time) {
-    return Cell{time ? fmt::format("{:.3f} us", *microseconds_in(time)) : not_applicable};
-  };
   for (const Latency& latency : latencies) {
+    const auto cell = [&](std::optional<Duration> time) {
+      if (!time) return Cell{not_applicable};
+      return Cell{latency.kind == LatencyKind::host_read
+                      ? fmt::format("{} ns", time->count())
+                      : fmt::format("{:.2f} us", *microseconds_in(time))};
+    };
     table.rows.push_back({{{id_text(latency.gpu)},
                            {what_text(latency.kind)},
                            {to_string(latency.size)},

@@ -91,13 +91,13 @@ std::string link_meaning(const Gpu& gpu, const std::map<Flow, Rate>& best) {
   if (!limit) return "There is no PCIe link rate to hold that against.";
   std::vector<std::string> shares;
   for (const auto& [flow, rate] : best) {
-    if (flow != Flow::bidir) shares.push_back(percent_text(rate / *limit));
+    if (flow != Flow::bidir) shares.push_back(share_text(rate, limit));
   }
   const auto link =
       fmt::format("{} that its {} link carries each way", to_string(*limit), link_text(gpu));
   if (shares.empty())
-    return fmt::format("That is {} of twice the {}.",
-                       percent_text(best.at(Flow::bidir) / (*limit * 2)), link);
+    return fmt::format("That is {} of twice the {}.", share_text(best.at(Flow::bidir), *limit * 2),
+                       link);
   return fmt::format("{} {} of the {}.",
                      best.contains(Flow::bidir) ? "One at a time, that is" : "That is",
                      listed(shares), link);

@@ -33,15 +33,16 @@ Curves curves_of(const Run& run, GpuIndex gpu) {
 }
 
 // By what sets it apart from the other curves.
-std::string curve_name(const Method& method, const Curves& curves) {
+std::string curve_name(const Method& method, const Curves& curves, bool with_direction) {
   const auto varies = [&](auto Method::*part) {
     return std::ranges::any_of(
         curves, [&](const auto& curve) { return curve.first.*part != method.*part; });
   };
-  return joined({words_for(method.direction), method.bidirectional ? "bidir" : "",
-                 varies(&Method::memory) ? name_text(method.memory) : "",
-                 varies(&Method::engine) ? name_text(method.engine) : ""},
-                ", ");
+  return joined(
+      {with_direction ? words_for(method.direction) : "", method.bidirectional ? "bidir" : "",
+       varies(&Method::memory) ? name_text(method.memory) : "",
+       varies(&Method::engine) ? name_text(method.engine) : ""},
+      ", ");
 }
 
 }  // namespace
@@ -63,10 +64,11 @@ std::optional<Level> link_ceiling(const Run& run, GpuIndex gpu) {
 
 std::vector<Chart> size_charts(const Run& run, GpuIndex gpu) {
   const Curves curves = curves_of(run, gpu);
-  std::map<Direction, std::vector<Series>> charted;
+  const bool one_chart = curves.size() <= most_lines;
+  std::map<std::optional<Direction>, std::vector<Series>> charted;
   for (const auto& [method, rates] : curves) {
-    charted[curves.size() > most_lines ? method.direction : Direction::h2d].push_back(
-        series_of(curve_name(method, curves), rates));
+    charted[one_chart ? std::nullopt : std::optional(method.direction)].push_back(
+        series_of(curve_name(method, curves, one_chart), rates));
   }
   std::vector<Chart> charts;
   for (auto& [direction, series] : charted) {
@@ -74,7 +76,8 @@ std::vector<Chart> size_charts(const Run& run, GpuIndex gpu) {
                     {"Rate (GB/s)"},
                     std::move(series),
                     link_ceiling(run, gpu)};
-    charts.push_back({gpu_text(gpu) + ": rate against size", std::move(lines)});
+    const auto title = gpu_text(gpu) + ": rate against size";
+    charts.push_back({direction ? title + ", " + words_for(*direction) : title, std::move(lines)});
   }
   return charts;
 }

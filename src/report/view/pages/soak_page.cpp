@@ -65,13 +65,12 @@ Table errors_table(const Counters& counters) {
     for (const ErrorKind kind : kinds) {
       const auto found = device.counts.find(kind);
       row.cells.push_back(found == device.counts.end()
-                              ? Cell{not_applicable}
+                              ? Cell{"unseen", Tone::quiet}
                               : Cell{std::to_string(found->second),
                                      found->second > 0 ? Tone::strong : Tone::plain});
     }
     table.rows.push_back(std::move(row));
   }
-  drop_blank_columns(table);
   return table;
 }
 

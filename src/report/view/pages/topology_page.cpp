@@ -41,7 +41,7 @@ Facts with_unknowns_last(Facts facts) {
   std::vector<std::string> labels;
   std::erase_if(facts.items, [&](const Fact& fact) {
     if (fact.value == unknown) labels.push_back(fact.label);
-    return fact.value == unknown;
+    return fact.value == unknown || fact.value == not_applicable;
   });
   if (!labels.empty()) facts.items.push_back({"Unknown", joined(labels, ", ")});
   return facts;

@@ -36,9 +36,11 @@ std::string staging_advice(const DirectionTuning& found) {
     return fmt::format("Staging pageable data through pinned memory does not help: {} at best.",
                        to_string(*found.staged));
   }
-  return fmt::format("If data must stay pageable, stage it with {}: {}, {} as fast.",
-                     staging_text(*found.staging), to_string(*found.staged),
-                     times_text(*found.staging_gain));
+  const bool copies_out = found.direction == Direction::d2h;
+  return fmt::format("If data must stay pageable, stage it with {}{}: {}, {} as fast.",
+                     staging_text(*found.staging),
+                     copies_out ? " (on x86, copying out with non-temporal stores)" : "",
+                     to_string(*found.staged), times_text(*found.staging_gain));
 }
 
 std::string engine_advice(const DirectionTuning& found) {
@@ -49,9 +51,10 @@ std::string engine_advice(const DirectionTuning& found) {
   }
   const auto gain = [](const KernelWin& win) { return win.kernel / win.dma; };
   const KernelWin best = std::ranges::max(found.kernel_wins, {}, gain);
-  return fmt::format("A kernel beats the driver's copy at {}: {} against {}{}.",
-                     winning_sizes(found), gb_s_text(best.kernel), to_string(best.dma),
-                     found.kernel_wins.size() > 1 ? " at " + to_string(best.size) : "");
+  return fmt::format("A kernel beats the driver's copy at {}{}: {} against {}.",
+                     winning_sizes(found),
+                     found.kernel_wins.size() > 1 ? ", most at " + to_string(best.size) : "",
+                     gb_s_text(best.kernel), to_string(best.dma));
 }
 
 std::string overlap_advice(const Tuning& tuning) {

@@ -15,6 +15,7 @@ constexpr std::size_t longest_bar = 40;
 struct Slot {
   std::size_t column = 0;
   std::size_t width = 0;
+  std::size_t least_width = 0;
   Content content = Content::word;
 };
 using Slots = std::vector<Slot>;
@@ -24,13 +25,27 @@ std::size_t width_of(const Slots& slots) {
                          [](std::size_t sum, const Slot& slot) { return sum + slot.width; });
 }
 
-Slots natural_slots(const Table& table) {
+std::size_t longest_word(std::string_view text) {
+  std::size_t longest = 0;
+  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = std::min(text.find(' ', start), text.size());
+    longest = std::max(longest, view::width_of(text.substr(start, end - start)));
+  }
+  return longest;
+}
+
+Slots natural_slots(const Table& table, std::size_t room) {
   Slots slots;
   for (const Column& column : table.columns) {
-    Slot slot{slots.size(), view::width_of(column.title), column.content};
+    Slot slot{slots.size(), view::width_of(column.title), narrowest_prose, column.content};
     for (const Row& row : table.rows) {
-      slot.width = std::max(slot.width, view::width_of(row.cells.at(slot.column).text));
+      const std::string& text = row.cells.at(slot.column).text;
+      slot.width = std::max(slot.width, view::width_of(text));
+      // A host name that is cut in two can no longer be copied or searched for.
+      slot.least_width = std::max(slot.least_width, std::min(longest_word(text), room / 2));
     }
+    slot.width = std::min(slot.width, room);
+    if (column.content != Content::prose) slot.least_width = slot.width;
     slots.push_back(slot);
   }
   return slots;
@@ -38,20 +53,33 @@ Slots natural_slots(const Table& table) {
 
 // Narrows the widest prose until the slots fit, or none can give more.
 Slots squeezed(Slots slots, std::size_t room) {
-  const auto prose_width = [](const Slot& slot) {
-    return slot.content == Content::prose ? slot.width : 0;
+  const auto claim = [](const Slot& slot) {
+    return slot.width > slot.least_width ? slot.width : 0;
   };
-  for (Slot& slot : slots) slot.width = std::min(slot.width, room);
   while (width_of(slots) > room) {
-    Slot& widest = *std::ranges::max_element(slots, {}, prose_width);
-    if (prose_width(widest) <= narrowest_prose) break;
+    Slot& widest = *std::ranges::max_element(slots, {}, claim);
+    if (claim(widest) == 0) break;
     --widest.width;
   }
   return slots;
 }
 
+// Prose that would wrap in the same way in row after row stands above the table instead.
+Lines take_repeated_prose(Table& table, std::size_t room) {
+  Lines lines;
+  if (table.rows.size() < 3 || width_of(natural_slots(table, room)) <= room) return lines;
+  for (std::size_t column = table.columns.size(); column-- > table.key_columns;) {
+    if (table.columns[column].content != Content::prose || !is_constant(table, column)) continue;
+    const auto fact =
+        wrapped(table.columns[column].title + ": " + table.rows.front().cells[column].text, room);
+    lines.insert(lines.begin(), fact.begin(), fact.end());
+    erase_column(table, column);
+  }
+  return lines;
+}
+
 std::vector<Slots> parts_of(const Table& table, std::size_t room) {
-  const Slots all = natural_slots(table);
+  const Slots all = natural_slots(table, room);
   const Slots keys(all.begin(), all.begin() + static_cast<std::ptrdiff_t>(table.key_columns));
   std::vector<Slots> parts{keys};
   for (std::size_t column = keys.size(); column < all.size(); ++column) {
@@ -97,15 +125,13 @@ void add_row(Lines& lines, const Row& row, const Slots& slots, const Style& styl
 }  // namespace
 
 Lines table_lines(Table table, const Style& style) {
-  Row header;
-  for (Column& column : table.columns) {
-    column.title = printable(column.title);
-    header.cells.push_back({column.title, Tone::strong});
-  }
+  for (Column& column : table.columns) column.title = printable(column.title);
   for (Row& row : table.rows) {
     for (Cell& cell : row.cells) cell.text = printable(cell.text);
   }
-  Lines lines;
+  Lines lines = take_repeated_prose(table, style.columns);
+  Row header;
+  for (const Column& column : table.columns) header.cells.push_back({column.title, Tone::strong});
   for (const Slots& part : parts_of(table, style.columns)) {
     if (!lines.empty()) lines.emplace_back();
     add_row(lines, header, part, style);
