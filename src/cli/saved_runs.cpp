@@ -127,7 +127,9 @@ Comparison compare_files(const fs::path& before, const fs::path& after, double t
   comparison.after.file = after;
   const bool has_cases =
       std::ranges::any_of(comparison.gpus, [](const auto& gpu) { return !gpu.cases.empty(); });
-  if (!has_cases && !is_regression(comparison)) {
+  // A machine whose only GPU has gone leaves nothing to match, and that is the worst regression.
+  const bool repeated = comparison.before.command == comparison.after.command;
+  if (!has_cases && !(repeated && is_regression(comparison))) {
     throw BadRequest(fmt::format(
         "{} and {} have no case in common; compare runs of the same command, GPUs and options",
         before.string(), after.string()));

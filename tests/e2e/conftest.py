@@ -6,7 +6,7 @@ import pytest
 
 pytest.register_assert_rewrite("fake_machine")
 
-from fake_machine import Process  # noqa: E402
+from fake_machine import Machine, Process  # noqa: E402
 
 
 def pytest_runtest_setup(item):
@@ -49,3 +49,15 @@ def measure(run):
         return outcome
 
     return run_for_json
+
+
+@pytest.fixture
+def offline(run):
+    """offline(*arguments) runs the program without OpenCL, and insists on an exit status."""
+
+    def run_offline(*arguments, status=0, **options):
+        outcome = run(Machine(), *arguments, runtimes=(), layer=False, **options)
+        assert outcome.status == status, outcome
+        return outcome
+
+    return run_offline

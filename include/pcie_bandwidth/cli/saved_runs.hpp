@@ -18,7 +18,7 @@ struct SavedRuns {
 // files in it and below it.
 SavedRuns report_on(const std::vector<std::filesystem::path>& inputs);
 
-// Throws BadRequest for a bad file, or if the runs have no case in common and no GPU has gone.
+// Throws BadRequest for a bad file, or if the runs have no case in common.
 Comparison compare_files(const std::filesystem::path& before, const std::filesystem::path& after,
                          double tolerance);
 

@@ -73,7 +73,7 @@ ComparedCase weigh(const Measured& before, const Measured& after, double toleran
     if (before.figure && problem && ends_gpu(problem->kind)) compared.outcome = Outcome::worse;
   }
   if (after.corrupt) {
-    compared.outcome = before.corrupt ? Outcome::inconclusive : Outcome::worse;
+    if (!before.corrupt) compared.outcome = Outcome::worse;
     compared.reason = "the data arrived damaged";
   }
   return compared;

@@ -1,0 +1,59 @@
+import pytest
+
+from fake_machine import Gpu, Link, Machine
+from saved_runs import COMMANDS, load, path_of, save, scaled
+
+
+def outcomes(comparison):
+    return [[case["outcome"] for case in gpu["cases"]] for gpu in comparison.json["gpus"]]
+
+
+def test_a_slowdown_of_a_tenth_is_caught_on_the_gpu_that_has_it(measure, offline):
+    measure(Machine(Gpu(0.21), Gpu(0.21)), "check", "-o", "old.json")
+    measure(Machine(Gpu(0.21), Gpu(0.189)), "check", "-o", "new.json")
+    steady, slowed = outcomes(offline("compare", "old.json", "new.json", "-f", "json", status=1))
+    assert "worse" not in steady
+    assert slowed == ["worse", "worse"]
+
+
+def test_a_gpu_that_has_gone_fails_and_one_left_out_does_not(measure, offline):
+    measure(Machine(Gpu(), Gpu()), "check", "-o", "both.json")
+    measure(Machine(Gpu(), Gpu()), "check", "-g", "0", "-o", "chosen.json")
+    measure(Machine(Gpu(), Gpu(in_opencl=False)), "check", "-o", "gone.json")
+    for new, status, presence in (("chosen.json", 0, "left-out"), ("gone.json", 1, "gone")):
+        comparison = offline("compare", "both.json", new, "--tolerance", "50", "-f", "json",
+                             status=status)
+        assert [gpu["presence"] for gpu in comparison.json["gpus"]] == ["both", presence]
+
+
+def test_a_narrower_link_is_listed_beside_its_cost(measure, offline):
+    measure(Machine(Gpu(0.42, link=Link("1x2"))), "check", "-o", "old.json")
+    measure(Machine(Gpu(0.21, link=Link("1x1", card="1x2"))), "check", "-o", "new.json")
+    comparison = offline("compare", "old.json", "new.json", "-f", "json", status=1)
+    assert outcomes(comparison) == [["worse", "worse"]]
+    change = {"what": "link", "old": "Gen1 x2", "new": "Gen1 x1"}
+    assert change in comparison.json["gpus"][0]["changes"]
+
+
+@pytest.mark.parametrize("command", [command for command in COMMANDS if command != "topology"])
+def test_a_run_is_the_same_as_itself(offline, command):
+    comparison = offline("compare", path_of(command), path_of(command), "-f", "json")
+    assert {outcome for gpu in outcomes(comparison) for outcome in gpu} == {"same"}
+
+
+@pytest.mark.parametrize("factor, tolerance, outcome, status", [
+    (0.97, "5", "same", 0), (0.9, "5", "worse", 1), (0.9, "15", "same", 0), (1.1, "5", "better", 0),
+])
+def test_the_tolerance_decides(offline, tmp_path, factor, tolerance, outcome, status):
+    new = save(tmp_path / "new.json", scaled(load("check"), factor))
+    comparison = offline("compare", path_of("check"), new, "--tolerance", tolerance, "-f", "json",
+                         status=status)
+    assert outcomes(comparison)[0] == [outcome, outcome]
+
+
+def test_runs_that_cannot_be_compared_exit_2(offline, tmp_path):
+    unlike = offline("compare", path_of("check"), path_of("latency"), status=2)
+    assert "no case in common" in unlike.stderr
+    (tmp_path / "new.json").touch()
+    assert "new.json: it is empty" in offline("compare", path_of("check"), "new.json",
+                                              status=2).stderr
