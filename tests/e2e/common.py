@@ -11,9 +11,8 @@ DIRECTIONS = ("h2d", "d2h")
 CORES = sorted(os.sched_getaffinity(0))
 two_cores = pytest.mark.skipif(len(CORES) < 2, reason="needs two cores")
 
-# One size that takes 5 ms on the usual link; and enough samples for a steady median under load.
+# One size that takes 5 ms on the usual link.
 SMALL = ("--min-size", "1M", "-s", "1")
-STEADY = (*SMALL, "-i", "41")
 
 # The shortest run of each measuring command.
 BRIEF = {

@@ -10,7 +10,7 @@ from fake_machine import Gpu, Machine
 
 
 @pytest.mark.parametrize("request_, phrases", [
-    ("-g 2", ["GPU 2", "0,1"]),
+    ("-g 2", ["GPU 2", "0 (0000:81:00.0)", "1 (0000:82:00.0)"]),
     ("check -g 0000:55:00.0", ["0000:55:00.0", "0000:81:00.0"]),
     ("-g 1,1", ["twice"]),
     ("-g 0,81:00.0", ["twice"]),

@@ -3,10 +3,10 @@
 import os
 
 import pytest
-from common import BRIEF, CORES, SMALL, assert_refused, gpus, near
+from common import BRIEF, CORES, SMALL, assert_refused, gpus, near, two_cores
 from seccomp import deny_memory_binding
 
-from fake_machine import Fail, Gpu, Link, Machine
+from fake_machine import Fail, Gpu, Machine
 
 SERVER_DISPLAY = ("1a03:2000", 0x030000)
 WSL_ADAPTER = ("1414:008e", 0x030200)
@@ -30,7 +30,7 @@ def test_gpus_are_chosen_by_address_whatever_opencls_order(measure):
     machine = Machine(Gpu(), Gpu(vendor="amd"), Gpu(0.1))
     outcome = measure(machine, *SMALL, "-g", "00000000:85:00.0")
     assert (outcome.one("gpus")["index"], addresses_in(outcome)) == (1, ["0000:85:00.0"])
-    assert outcome.rate() == near(0.1, 0.25)
+    assert outcome.rate() == near(0.1)
 
 
 @pytest.mark.parametrize("vendor", ["intel", "amd"])
@@ -123,6 +123,17 @@ def test_a_grant_of_cores_far_from_the_gpu(measure):
     assert measure(gpus(1, node=1), *SMALL, "-c", CORES[0], env=nodes).alarms() == []
 
 
+@two_cores
+def test_binding_is_real_when_hwloc_reads_a_file(measure):
+    # Clusters point hwloc at a saved topology to start jobs sooner; a made-up one acts alike.
+    saved = {"HWLOC_SYNTHETIC": f"numa:1(memory=16GB) pu:{os.cpu_count()}"}
+    for core in CORES[:2]:
+        outcome = measure(gpus(1), *SMALL, "-c", core, "--no-verify", env=saved)
+        assert outcome.counters("core").keys() == {f"0 {core}"}
+    measure(gpus(1), *SMALL, "-c", CORES[1], env=saved, status=2,
+            wrapper=["taskset", "-c", str(CORES[0])])
+
+
 def test_a_container_that_denies_memory_binding(measure):
     outcome = measure(gpus(1, node=0), "check", "--strict", preexec_fn=deny_memory_binding())
     assert outcome.stderr == "" and outcome.json["findings"] == []
@@ -130,8 +141,7 @@ def test_a_container_that_denies_memory_binding(measure):
 
 
 def test_what_the_machine_hides_is_null(measure):
-    machine = Machine(Gpu(link=None, nvml=None, uuid=False), Gpu(address_query=None, link=Link()),
-                      hidden=True)
+    machine = Machine(Gpu(link=None, nvml=None, uuid=False), hidden=True)
     outcome = measure(machine, *SMALL, "-i", "2")
     gpu = outcome.one("gpus", index=0)
     assert [gpu[field] for field in ("numa_node", "uuid", "serial", "slot")] == [None] * 4

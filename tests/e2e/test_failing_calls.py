@@ -7,7 +7,8 @@ from common import BRIEF, gpus
 
 from fake_machine import Fail, Gpu, Machine
 
-OUT_OF_HOST_MEMORY, BUILD_PROGRAM_FAILURE, OUT_OF_RESOURCES = -6, -11, -5
+OUT_OF_HOST_MEMORY, BUILD_PROGRAM_FAILURE = -6, -11
+CAUSE = "failed with CL_OUT_OF_RESOURCES"
 # Copies so large that a sample is one of them, which makes every run's calls the same.
 SHORTEST = ("--min-size", "1M", "-s", "1", "-i", "1", "-d", "h2d,d2h")
 
@@ -18,25 +19,25 @@ def occasions(outcome, most):
             for nth in sorted({*range(1, min(count, most) + 1), count})]
 
 
-def assert_handled(outcome, function):
+def assert_handled(outcome):
     if outcome.status == 3:
-        assert len(outcome.stderr.splitlines()) == 1 and function in outcome.stderr, outcome
+        assert len(outcome.stderr.splitlines()) == 1 and CAUSE in outcome.stderr, outcome
         return
     assert outcome.status in (0, 1), outcome
     lost = outcome.all("findings", code="gpu-lost")
     assert bool(lost) == (outcome.status == 1), outcome
-    assert all(function in finding["message"] for finding in lost), outcome
+    assert all(CAUSE in finding["message"] for finding in lost), outcome
     assert outcome.all("findings", code="data-corruption") == [], outcome
     for record in outcome.json["results"] + outcome.json["latencies"]:
         assert record["verified"] or record["problem"], outcome
 
 
-def fail_in_turn(run, arguments, chosen, error=OUT_OF_RESOURCES):
+def fail_in_turn(run, arguments, chosen):
     def attempt(occasion):
         function, nth = occasion
-        machine = Machine(Gpu(), cpu_device=False, faults=[Fail(function, nth=nth, error=error)])
+        machine = Machine(Gpu(), cpu_device=False, faults=[Fail(function, nth=nth)])
         outcome = run(machine, *arguments, "-f", "json")
-        assert_handled(outcome, function)
+        assert_handled(outcome)
         return outcome.ledger[f"fault {function}"]
 
     with ThreadPoolExecutor(3) as pool:

@@ -72,7 +72,7 @@ def test_every_gpu_lost_while_tuning(measure):
 
 def test_a_hang_while_finding_gpus(run):
     outcome = run(Machine(Gpu(), faults=[Hang("clGetDeviceIDs")]), *SMALL, "--timeout", "0.5")
-    assert outcome.status == 3 and "--timeout" in outcome.stderr
+    assert outcome.status == 3 and "hung" in outcome.stderr
 
 
 def test_a_hang_while_letting_go_loses_no_result(run):

@@ -6,7 +6,7 @@ from fake_machine import Gpu, Machine, Switch
 
 
 def test_every_gpu_is_measured_alone_in_one_context(measure):
-    outcome = measure(Machine(Switch(Gpu(0.2, d2h=0.1), Gpu(0.2), rate=0.21)), "matrix", "-i", "25")
+    outcome = measure(Machine(Switch(Gpu(0.2, d2h=0.1), Gpu(0.2), rate=0.21)), "matrix")
     assert outcome.ledger["call clCreateContext"] == 2
     for cell in outcome.json["matrix"]["cells"]:
         assert (cell["h2d_gb_s"], cell["d2h_gb_s"]) == near((0.2, [0.1, 0.2][cell["gpu"]]))
@@ -18,7 +18,7 @@ def test_every_gpu_is_measured_alone_in_one_context(measure):
 def test_each_gpu_gets_its_best_core_and_the_other_a_penalty(measure):
     first, second = CORES[:2]
     machine = Machine(Gpu(speeds={f"core {first}": 0.5}), Gpu(speeds={f"core {second}": 0.5}))
-    outcome = measure(machine, "matrix", "-c", listed([first, second]), "-i", "25")
+    outcome = measure(machine, "matrix", "-c", listed([first, second]))
     cells = outcome.json["matrix"]["cells"]
     assert [(cell["gpu"], cell["core"], cell["best"], cell["equal_to_best"]) for cell in cells] == [
         (0, first, False, False), (0, second, True, True),
@@ -30,7 +30,7 @@ def test_each_gpu_gets_its_best_core_and_the_other_a_penalty(measure):
 
 @two_cores
 def test_cores_with_the_same_rate_are_called_equal(measure):
-    outcome = measure(gpus(1), "matrix", "-c", listed(CORES[:2]), "-i", "41")
+    outcome = measure(gpus(1), "matrix", "-c", listed(CORES[:2]))
     assert [cell["equal_to_best"] for cell in outcome.json["matrix"]["cells"]] == [True, True]
 
 

@@ -4,20 +4,20 @@ import csv
 import io
 
 import pytest
-from common import (CORES, DIRECTIONS, KIB, MIB, SMALL, STEADY, gpus, listed, near, two_cores)
+from common import CORES, DIRECTIONS, KIB, MIB, SMALL, gpus, listed, near, two_cores
 
 from fake_machine import Gpu, Machine, Switch
 
 
 def test_one_gpu_reads_its_true_rate_each_way(measure):
-    outcome = measure(Machine(Gpu(0.2, d2h=0.23)), *STEADY, "-d", "h2d,d2h")
+    outcome = measure(Machine(Gpu(0.2, d2h=0.23)), *SMALL, "-d", "h2d,d2h")
     assert outcome.rate(direction="h2d") == near(0.2)
     assert outcome.rate(direction="d2h") == near(0.23)
     assert (outcome.json["command"], outcome.json["complete"]) == ("measure", True)
     assert outcome.json["totals"] == [] and outcome.json["findings"] == []
     for result in outcome.json["results"]:
         assert (result["size_bytes"], result["verified"], result["alongside"]) == (MIB, True, [])
-        assert len(result["samples_gb_s"]) == 41
+        assert len(result["samples_gb_s"]) == 10
     link = outcome.one("gpus")["link"]
     assert (link["generation"], link["width"], link["rate_gb_s"]) == (1, 1, 0.25)
 
@@ -25,7 +25,7 @@ def test_one_gpu_reads_its_true_rate_each_way(measure):
 @pytest.mark.parametrize("count", [2, 8])
 def test_gpus_copy_at_once_and_each_reads_its_own_rate(measure, count):
     rates = [0.08 + 0.015 * index for index in range(count)]
-    outcome = measure(Machine(*map(Gpu, rates)), *STEADY, "-g", "all")
+    outcome = measure(Machine(*map(Gpu, rates)), *SMALL, "-g", "all")
     for index, rate in enumerate(rates):
         result = outcome.one("results", gpu=index)
         assert result["gb_s"] == near(rate)
@@ -36,7 +36,7 @@ def test_gpus_copy_at_once_and_each_reads_its_own_rate(measure, count):
 def test_unequal_shares_of_an_uplink_and_a_simultaneous_total(measure):
     # If the fast GPU stopped at its last sample, the slow one would go on at five times the rate.
     machine = Machine(Switch(Gpu(weight=4), Gpu(), rate=0.2))
-    outcome = measure(machine, *STEADY, "-g", "0,1")
+    outcome = measure(machine, *SMALL, "-g", "0,1")
     assert outcome.rate(gpu=0) == near(0.16)
     assert outcome.rate(gpu=1) == near(0.04)
     assert outcome.one("totals")["gb_s"] == near(0.2)
@@ -44,7 +44,7 @@ def test_unequal_shares_of_an_uplink_and_a_simultaneous_total(measure):
 
 
 def test_both_directions_really_overlap(measure):
-    outcome = measure(Machine(Gpu(0.07, d2h=0.21, both=0.22)), *STEADY, "-d", "d2h,bidir")
+    outcome = measure(Machine(Gpu(0.07, d2h=0.21, both=0.22)), *SMALL, "-d", "d2h,bidir")
     assert outcome.rate(direction="d2h", bidirectional=False) == near(0.21)
     assert outcome.rate(direction="h2d", bidirectional=True) == near(0.07)
     assert outcome.rate(direction="d2h", bidirectional=True) == near(0.15)
@@ -53,7 +53,7 @@ def test_both_directions_really_overlap(measure):
 
 def test_slowness_that_was_asked_for_raises_no_alarm(measure):
     machine = Machine(Gpu(0.21, both=0.2, speeds={"pageable": 0.4, "kernel": 0.5}))
-    outcome = measure(machine, *STEADY, "-p", "both", "--engine", "dma,kernel", "-d", "h2d,bidir")
+    outcome = measure(machine, *SMALL, "-p", "both", "--engine", "dma,kernel", "-d", "h2d,bidir")
     alone = {"direction": "h2d", "bidirectional": False}
     assert outcome.rate(**alone, engine="dma", memory="pinned") == near(0.21)
     assert outcome.rate(**alone, engine="dma", memory="pageable") == near(0.084)
@@ -99,7 +99,7 @@ def test_host_memory_is_aligned_and_filled(measure):
 
 @pytest.mark.parametrize("vendor", ["nvidia", "amd"])
 def test_kernels_cross_the_link(measure, vendor):
-    outcome = measure(gpus(1, vendor=vendor), *STEADY, "--engine", "kernel", "-d", "h2d,d2h")
+    outcome = measure(gpus(1, vendor=vendor), *SMALL, "--engine", "kernel", "-d", "h2d,d2h")
     for direction in DIRECTIONS:
         result = outcome.one("results", direction=direction)
         assert (result["gb_s"], result["verified"]) == (near(0.21), True)

@@ -2,7 +2,7 @@
 
 import re
 
-from common import CORES, MIB, STEADY, gpus, listed, near
+from common import CORES, MIB, SMALL, gpus, listed, near
 
 from fake_machine import Gpu, Machine
 
@@ -33,7 +33,7 @@ def test_the_long_option_names(measure):
 
 def test_legacy_output_has_positions_decimal_buses_and_binary_rates(run):
     machine = Machine(Gpu(0.1, name="Card A"), Gpu(0.2, name="Card B"))
-    outcome = run(machine, *STEADY, "-g", "1,0", "-f", "legacy")
+    outcome = run(machine, *SMALL, "-g", "1,0", "-f", "legacy")
     shape = re.fullmatch(
         "GPU: 0 Name: Card B PCIe: 130\nGPU: 1 Name: Card A PCIe: 129\nSize\t GPU\t Bandwidth\n"
         r"1 MB\t 0\t (0\.\d{6}) GB/s\n1 MB\t 1\t (0\.\d{6}) GB/s\n", outcome.stdout)

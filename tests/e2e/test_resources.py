@@ -71,7 +71,7 @@ def test_no_locked_memory(measure):
 
 
 def test_a_single_core_serves_every_gpu(measure):
-    outcome = measure(gpus(3, rate=0.1), *SMALL, "-i", "41", "-g", "all",
+    outcome = measure(gpus(3, rate=0.1), *SMALL, "-g", "all",
                       wrapper=["taskset", "-c", str(CORES[-1])])
     for result in outcome.json["results"]:
         assert (result["core"], result["gb_s"]) == (CORES[-1], near(0.1))

@@ -23,7 +23,8 @@ def assert_all_verified(outcome):
     assert outcome.stderr == ""
 
 
-@pytest.mark.parametrize("arguments", [ODD_SIZES, BRIEF["latency"], BRIEF["tune"]])
+@pytest.mark.parametrize("arguments", [ODD_SIZES, BRIEF["latency"],
+                                       pytest.param(BRIEF["tune"], marks=others)])
 def test_plain_pocl(measure, arguments):
     outcome = measure(Machine(), *arguments, layer=False)
     assert outcome.one("gpus")["kind"] == "cpu"

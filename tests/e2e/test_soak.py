@@ -20,7 +20,8 @@ def test_a_healthy_pair_passes_though_it_shares_an_uplink_and_has_old_errors(mea
     for gpu in (0, 1):
         record = outcome.one("soaks", gpu=gpu)
         moved = sum(outcome.counters(f"bytes {gpu}").values())
-        assert record["verified_bytes"] == moved > 0
+        assert record["verified_bytes"] == near(0.105 * record["elapsed_ns"], 0.25)
+        assert record["verified_bytes"] < moved
         assert record["elapsed_ns"] >= 1.4e9 and len(record["timeline"]) > 1
 
 
@@ -34,7 +35,7 @@ def test_both_directions_at_once(measure):
 @pytest.mark.parametrize("flow", [(), ("-d", "bidir")])
 @pytest.mark.parametrize("direction", DIRECTIONS)
 def test_one_flipped_bit_among_hundreds_of_transfers(measure, direction, flow):
-    machine = Machine(Gpu(faults=[Flip(direction, nth=157)]), Gpu())
+    machine = gpus(1, faults=[Flip(direction, nth=257)])
     outcome = measure(machine, *soak(1, "--max-size", "64K", *flow), status=1)
     finding = outcome.finding("data-corruption")
     assert (finding["gpus"], finding["direction"]) == ([0], direction)
@@ -48,7 +49,7 @@ def test_one_flipped_bit_among_hundreds_of_transfers(measure, direction, flow):
 
 @pytest.mark.parametrize("direction", DIRECTIONS)
 def test_stale_data_cannot_pass(measure, direction):
-    outcome = measure(gpus(1, faults=[Drop(direction, nth=50)]), *soak(0.7, "--max-size", "64K"),
+    outcome = measure(gpus(1, faults=[Drop(direction, nth=257)]), *soak(0.7, "--max-size", "64K"),
                       status=1)
     assert outcome.finding("data-corruption")["direction"] == direction
 

@@ -85,8 +85,11 @@ struct Watched {
 
   static Result strike(const Fault& fault, Arguments... arguments) {
     while (fault.action == "hang") pause();
-    // A driver that reports a failed wait has stopped using the caller's memory.
-    if (name == "clFinish" || name == "clWaitForEvents") inner(arguments...);
+    // A driver that reports a failed wait has stopped using the caller's memory, and one that
+    // reports a failed build has a log to show.
+    if (name == "clFinish" || name == "clWaitForEvents" || name == "clBuildProgram") {
+      inner(arguments...);
+    }
     if constexpr (is_one_of<Result, cl_int>) {
       return fault.error;
     } else {

@@ -6,7 +6,6 @@
 #include <cstring>
 
 #include "dispatch.hpp"
-#include "traffic.hpp"
 
 cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void* param_value,
                       size_t* param_value_size_ret) {
@@ -27,7 +26,6 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch,
   layer::play_host_memory(table);
   layer::play_transfers(table);
   layer::watch_calls(table);
-  layer::request_prompt_wakeups();
   *layer_dispatch_ret = &table;
   return CL_SUCCESS;
 }

@@ -28,6 +28,11 @@ double filling_level(const Limit& limit, const std::vector<Route>& routes,
 
 }  // namespace
 
+bool is_limited(const Route& route) {
+  return std::ranges::any_of(config().limits,
+                             [&](const Limit& limit) { return passes(route, limit); });
+}
+
 std::vector<double> share_out(const std::vector<Route>& routes) {
   std::vector<double> rates(routes.size());
   const auto level_of = [&](const Limit& limit) { return filling_level(limit, routes, rates); };

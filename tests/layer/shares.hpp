@@ -14,6 +14,8 @@ struct Route {
   bool operator==(const Route&) const = default;
 };
 
+bool is_limited(const Route& route);
+
 // The bytes per second of each route while all of them are in use: every rate grows in proportion
 // to its device's weight until a limit on its way is full. Every route must have a limit.
 std::vector<double> share_out(const std::vector<Route>& routes);

@@ -1,16 +1,12 @@
 #include "traffic.hpp"
 
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <deque>
-#include <filesystem>
 #include <mutex>
 #include <thread>
 #include <utility>
+
+#include "clock/clock.hpp"
 
 namespace layer {
 namespace {
@@ -19,8 +15,8 @@ using namespace std::chrono_literals;
 
 // A sleeper looks again this often, since its share grows when a neighbour stops.
 constexpr Seconds longest_nap = 4ms;
-// Credit is for a stream that goes straight on, not for whatever the queue does next.
-constexpr Seconds credit_lifetime = 1ms;
+// Beyond this the real runtime cannot keep up, and that shows.
+constexpr Seconds longest_lag = 200ms;
 constexpr double rounding_error = 0.01;  // bytes
 
 struct Stretch {
@@ -28,88 +24,102 @@ struct Stretch {
   double end = 0;  // as a mark
 };
 
-// A thread that wakes late is no fault of the program under test. So a queue that has drained
-// keeps its share until its waiter is back, and its next transfers are credited with those bytes.
 struct Queue {
   std::deque<Stretch> pending;
   Route route;  // of the first pending stretch, or else of the last one
   double submitted = 0;
   double drained = 0;
+  double awaited = 0;
   double rate = 0;
-  int waiters = 0;
-  double credit = 0;
-  Clock::time_point credit_time;
+  Seconds idle{};   // since it drained
+  int callers = 0;  // who are late keep their share, and make up for it with a head start
 
-  bool active() const { return !pending.empty() || waiters > 0; }
+  bool active() const { return !pending.empty() || callers > 0; }
+  bool reached(double mark) const { return drained + rounding_error >= mark; }
   Seconds time_to(double mark) const { return Seconds((mark - drained) / rate); }
 
-  void drain_for(Seconds time) {
-    (pending.empty() ? credit : drained) += rate * time.count();
-    if (pending.empty() || drained + rounding_error < pending.front().end) return;
+  void pass(Seconds time) {
+    if (pending.empty()) {
+      idle += time;
+      return;
+    }
+    drained += rate * time.count();
+    if (!reached(pending.front().end)) return;
+    idle = -time_to(pending.front().end);
     drained = pending.front().end;
     pending.pop_front();
-    credit = 0;
     if (!pending.empty()) route = pending.front().route;
+  }
+
+  void add(const Route& way, double bytes) {
+    const Seconds head_start = pending.empty() ? std::min<Seconds>(idle, lag()) : 0s;
+    if (pending.empty() || pending.back().route != way) pending.push_back({.route = way});
+    pending.back().end = submitted += bytes;
+    idle = 0s;
+    pass(head_start);
   }
 };
 
 struct Traffic {
   std::mutex mutex;
   std::map<cl_command_queue, Queue> queues;
-  Clock::time_point time = Clock::now();
+  Clock::time_point time = real_now();
   std::vector<Route> shared_routes;
   std::vector<double> shared_rates;
 
-  std::vector<Queue*> rate_active_queues() {
-    std::vector<Queue*> active;
+  void set_rates() {
     std::vector<Route> routes;
-    for (auto& [handle, queue] : queues) {
-      if (!queue.active()) continue;
-      active.push_back(&queue);
-      routes.push_back(queue.route);
+    for (const auto& [handle, queue] : queues) {
+      if (queue.active()) routes.push_back(queue.route);
     }
     if (routes != shared_routes) shared_rates = share_out(routes);
     shared_routes = routes;
-    for (std::size_t i = 0; i < active.size(); ++i) active[i]->rate = shared_rates[i];
-    return active;
+    for (auto rate = shared_rates.begin(); auto& [handle, queue] : queues) {
+      if (queue.active()) queue.rate = *rate++;
+    }
   }
 
   // Steps from one end of a stretch to the next, since rates change only there.
   void catch_up() {
-    const auto now = Clock::now();
+    const auto now = real_now();
     for (Seconds left = now - std::exchange(time, now); left > 0s;) {
-      const auto active = rate_active_queues();
+      set_rates();
       Seconds step = left;
-      for (const Queue* queue : active) {
-        if (queue->pending.empty()) continue;
-        step = std::min(step, queue->time_to(queue->pending.front().end));
+      for (const auto& [handle, queue] : queues) {
+        if (!queue.pending.empty()) step = std::min(step, queue.time_to(queue.pending.front().end));
       }
-      for (Queue* queue : active) queue->drain_for(step);
+      for (auto& [handle, queue] : queues) queue.pass(step);
       left -= step;
     }
   }
 };
 
+void set_lag(Seconds time) {
+  lag() = std::chrono::round<std::chrono::nanoseconds>(std::min(time, longest_lag));
+}
+
 }  // namespace
 
-void submit(cl_command_queue handle, const Route& route, double bytes) {
+cl_int submit(cl_command_queue handle, const Route& route, double bytes, const RealCall& enqueue) {
+  if (!is_limited(route)) return enqueue();
+  const auto entered = Clock::now();
   auto& traffic = lasting<Traffic>();
-  const std::scoped_lock lock(traffic.mutex);
+  std::unique_lock lock(traffic.mutex);
   traffic.catch_up();
+  set_lag(traffic.time - entered);
   Queue& queue = traffic.queues[handle];
-  if (queue.pending.empty()) {
-    const bool goes_on = queue.route == route && traffic.time - queue.credit_time < credit_lifetime;
-    if (!goes_on) queue.credit = 0;
-    queue.route = route;
-  }
-  // At most half, so that no transfer looks instant.
-  const double discount = std::min(queue.credit, bytes / 2);
-  queue.credit -= discount;
-  queue.submitted += bytes - discount;
-  if (queue.pending.empty() || queue.pending.back().route != route) {
-    queue.pending.push_back({.route = route});
-  }
-  queue.pending.back().end = queue.submitted;
+  if (queue.pending.empty()) queue.route = route;
+  ++queue.callers;
+  traffic.set_rates();
+  queue.add(route, bytes);
+  lock.unlock();
+  const cl_int status = enqueue();
+  lock.lock();
+  traffic.catch_up();
+  --queue.callers;
+  lock.unlock();
+  set_lag(real_now() - entered);
+  return status;
 }
 
 Mark end_of(cl_command_queue queue) {
@@ -118,44 +128,33 @@ Mark end_of(cl_command_queue queue) {
   return {.queue = queue, .bytes = traffic.queues[queue].submitted};
 }
 
-cl_int await(const Mark& mark, const std::function<cl_int()>& real_wait) {
+cl_int await(const Mark& mark, const RealCall& wait) {
+  const auto entered = Clock::now();
   auto& traffic = lasting<Traffic>();
   std::unique_lock lock(traffic.mutex);
-  traffic.catch_up();
   Queue& queue = traffic.queues[mark.queue];
-  const auto reached = [&] { return queue.drained + rounding_error >= mark.bytes; };
-  const int holds_share = reached() ? 0 : 1;
-  queue.waiters += holds_share;
+  if (mark.bytes <= queue.awaited) {
+    lock.unlock();
+    return wait();
+  }
+  traffic.catch_up();
+  ++queue.callers;
   lock.unlock();
-  const cl_int status = real_wait();
-  prctl(PR_SET_TIMERSLACK, 1);
+  const cl_int status = wait();
   lock.lock();
-  for (traffic.catch_up(); !reached(); traffic.catch_up()) {
+  for (traffic.catch_up(); !queue.reached(mark.bytes); traffic.catch_up()) {
     const Seconds nap = std::min(longest_nap, queue.time_to(mark.bytes));
     lock.unlock();
     std::this_thread::sleep_for(nap);
     lock.lock();
   }
-  queue.waiters -= holds_share;
-  queue.credit_time = traffic.time;
+  --queue.callers;
+  queue.awaited = std::max(queue.awaited, mark.bytes);
+  const auto drained_at = traffic.time - queue.idle + queue.time_to(mark.bytes);
+  lock.unlock();
+  const auto now = real_now();
+  set_lag(std::min<Seconds>(now - drained_at, now - entered));
   return status;
-}
-
-void request_prompt_wakeups() {
-  // The kernel's sched_attr. Since Linux 6.12, a thread with a short slice preempts the others
-  // when it wakes; earlier kernels ignore the slice. New threads inherit it.
-  const struct {
-    std::uint32_t size = 48;
-    std::uint32_t policy = SCHED_OTHER;
-    std::uint64_t flags = 0;
-    std::int32_t nice = getpriority(PRIO_PROCESS, 0);
-    std::uint32_t priority = 0;
-    std::uint64_t slice_ns = 300'000;
-    std::uint64_t unused[2] = {};
-  } attributes;
-  for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task")) {
-    syscall(SYS_sched_setattr, std::stoi(thread.path().filename()), &attributes, 0);
-  }
 }
 
 }  // namespace layer

@@ -28,8 +28,8 @@ struct Transfer {
   bool blocking = false;
   std::span<const cl_event> wait_list;
   cl_event* event = nullptr;
-  std::function<cl_int()> enqueue;  // without blocking
-  std::function<void()> flip;       // once it has finished
+  RealCall enqueue;            // without blocking
+  std::function<void()> flip;  // once it has finished
 };
 
 // copy_bytes(destination, source, count)
@@ -63,28 +63,37 @@ const Fault* note_large_transfer(const Transfer& transfer, DeviceIndex device) {
   return fault_for(transfer.direction, device);
 }
 
-cl_int carry(const Transfer& transfer) {
-  const DeviceIndex index = owner_of(transfer.queue);
+// In bytes at the link's full rate.
+double cost_of(const Transfer& transfer, DeviceIndex index) {
   const Device& device = config().devices.at(index);
   double speed = current_speed(index);
   for (const std::string& cause : {transfer.method, "core " + std::to_string(sched_getcpu())}) {
     if (device.speeds.contains(cause)) speed *= device.speeds.at(cause);
   }
-  submit(transfer.queue, {.device = index, .direction = transfer.direction},
-         static_cast<double>(transfer.size) / speed + device.overhead);
+  return static_cast<double>(transfer.size) / speed + device.overhead;
+}
 
+cl_int enqueue_with_faults(const Transfer& transfer, DeviceIndex device) {
   const Fault* fault =
-      transfer.size >= large_transfer ? note_large_transfer(transfer, index) : nullptr;
-  const cl_int status = fault && fault->action == "drop"
-                            ? runtime.clEnqueueMarkerWithWaitList(
-                                  transfer.queue, static_cast<cl_uint>(transfer.wait_list.size()),
-                                  transfer.wait_list.data(), transfer.event)
-                            : transfer.enqueue();
-  if (status != CL_SUCCESS) return status;
-  if (fault && fault->action == "flip") {
-    runtime.clFinish(transfer.queue);
-    transfer.flip();
+      transfer.size >= large_transfer ? note_large_transfer(transfer, device) : nullptr;
+  if (!fault) return transfer.enqueue();
+  if (fault->action == "drop") {
+    const auto wait_count = static_cast<cl_uint>(transfer.wait_list.size());
+    return runtime.clEnqueueMarkerWithWaitList(transfer.queue, wait_count,
+                                               transfer.wait_list.data(), transfer.event);
   }
+  if (const cl_int status = transfer.enqueue(); status != CL_SUCCESS) return status;
+  runtime.clFinish(transfer.queue);
+  transfer.flip();
+  return CL_SUCCESS;
+}
+
+cl_int carry(const Transfer& transfer) {
+  const DeviceIndex device = owner_of(transfer.queue);
+  const cl_int status =
+      submit(transfer.queue, {.device = device, .direction = transfer.direction},
+             cost_of(transfer, device), [&] { return enqueue_with_faults(transfer, device); });
+  if (status != CL_SUCCESS) return status;
   if (transfer.event) event_marks().set(*transfer.event, end_of(transfer.queue));
   return transfer.blocking ? finish(transfer.queue) : CL_SUCCESS;
 }

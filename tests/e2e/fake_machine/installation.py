@@ -14,7 +14,7 @@ LEDGER_BYTES = 32 * 1024
 INHERITED = ("PATH", "LLVM_PROFILE_FILE", "GCOV_PREFIX", "UBSAN_OPTIONS", "TSAN_OPTIONS")
 # The default status of a sanitizer's report, 1, is one that the program also uses.
 SANITIZERS = {
-    "ASAN_OPTIONS": "exitcode=99:allocator_may_return_null=1",
+    "ASAN_OPTIONS": "exitcode=99:verify_asan_link_order=0:allocator_may_return_null=1",
     "LSAN_OPTIONS": f"print_suppressions=0:suppressions={SOURCE}/tests/e2e/leaks.supp",
 }
 
@@ -54,6 +54,7 @@ class Installation:
         file.write_text(json.dumps(configuration.document(self._ledger)))
         self.environment |= {
             "OPENCL_LAYERS": str(LIBRARIES / "libnvidia-opencl.so.1"),
+            "LD_PRELOAD": "libtest_clock.so",
             "FAKE_MACHINE_LAYER": str(file),
             "POCL_DEVICES": " ".join(["pthread"] * max(len(configuration.devices), 1)),
         }

@@ -8,7 +8,6 @@ from .machine import VENDORS, Gpu, Switch, gpus_in, parts_below
 
 PLATFORM_NAME, PLATFORM_VENDOR = 0x0902, 0x0903
 DIRECTIONS = ("h2d", "d2h")
-UNLIMITED = 1e5  # GB/s
 ANY_DEVICE = -1
 
 
@@ -19,7 +18,7 @@ def encoded(answers):
 def behaviour(gpu, changes):
     return {
         "weight": gpu.weight,
-        "overhead": gpu.latency * (gpu.rate or UNLIMITED) * 1e9,
+        "overhead": gpu.latency * (gpu.rate or 0) * 1e9,
         "speeds": gpu.speeds,
         "spells": [asdict(fault) for fault in gpu.faults if isinstance(fault, Slow)],
         "changes": [{"time": time, "path": str(path), "text": f"{text}\n"}
@@ -48,8 +47,8 @@ class Configuration:
             self._add_device(Gpu(rate=None), None, "", {}, [])
 
         for gpu in dict.fromkeys(self.played):
-            self._add_limit([gpu], ["h2d"], gpu.rate or UNLIMITED)
-            self._add_limit([gpu], ["d2h"], gpu.d2h or gpu.rate or UNLIMITED)
+            self._add_limit([gpu], ["h2d"], gpu.rate)
+            self._add_limit([gpu], ["d2h"], gpu.d2h or gpu.rate)
             self._add_limit([gpu], DIRECTIONS, gpu.both)
         switches = [part for part in parts_below(machine) if isinstance(part, Switch)]
         for direction in DIRECTIONS:

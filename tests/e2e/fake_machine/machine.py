@@ -43,7 +43,7 @@ class Gpu:
     d2h: float | None = None  # `rate` unless told
     both: float | None = None  # a cap on the two directions together
     weight: float = 1  # of its share in an uplink
-    latency: float = 0  # seconds that each transfer takes besides its bytes
+    latency: float = 10e-6  # seconds that each transfer takes besides its bytes
     speeds: dict = field(default_factory=dict)  # by own, driver, pageable, kernel or "core 3"
     link: Link | None = field(default_factory=Link)  # None hides it
     faults: list = field(default_factory=list)

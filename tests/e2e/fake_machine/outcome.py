@@ -19,8 +19,7 @@ def validator():
 def validate(text):
     """Parses a result document, and insists that it meets the published schema."""
     document = json.loads(text)
-    if SCHEMA.exists():
-        validator().validate(document)
+    validator().validate(document)
     return document
 
 

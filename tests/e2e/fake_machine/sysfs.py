@@ -8,6 +8,7 @@ from collections import defaultdict
 from .machine import VENDORS, Gpu, Link, Retrain, gpus_in
 
 BRIDGE, DISPLAY = 0x060400, 0x030000
+INTEGRATED_SLOT = 2  # where Intel puts the GPU of a CPU
 SPEEDS = {"1": "2.5", "2": "5.0", "3": "8.0", "4": "16.0", "5": "32.0", "6": "64.0"}
 COUNTERS = {
     "correctable": "RxErr 0\nBadTLP {0}\nBadDLLP 0\nTOTAL_ERR_COR {0}",
@@ -48,22 +49,24 @@ class Tree:
         self.nvml = folder / "nvml"
         self.addresses = {}  # of each GPU
         self.changes = defaultdict(list)  # for each GPU: (time, files to write)
-        self._slots = defaultdict(lambda: itertools.count(1))
+        self._slots = defaultdict(lambda: (n for n in itertools.count(1) if n != INTEGRATED_SLOT))
         self._buses = defaultdict(lambda: itertools.count(0x81))  # negative as a signed char
         (self.root / "bus/pci/devices").mkdir(parents=True)
         for part in gpus_in(machine) if machine.hidden else machine.children:
             first = gpus_in(part)[0]
             if not first.on_bus:
                 self.addresses[first] = f"{first.domain:04x}:f0:{len(self.addresses):02x}.0"
-            elif machine.hidden or first.integrated:
+            elif first.integrated:
+                self._add_part(part, None, self._root_slot(0, INTEGRATED_SLOT))
+            elif machine.hidden:
                 self._add_part(part, None, self._root_slot(first.domain))
             else:
                 self._add_below_port(part, self._root_slot(first.domain))
         for device_id, device_class in machine.other_devices:
             self._add_device(self._root_slot(0), device_id, device_class, node=-1)
 
-    def _root_slot(self, domain):
-        slot = next(self._slots[domain])
+    def _root_slot(self, domain, slot=None):
+        slot = slot or next(self._slots[domain])
         return self.root / f"devices/pci{domain:04x}:00/{domain:04x}:00:{slot:02x}.0"
 
     def _new_bus(self, bridge):
