@@ -1,4 +1,4 @@
-"""Refuses a child process the NUMA system calls, as Docker's default profile does."""
+"""Makes system calls of a child process fail. Each function returns a preexec_fn for Popen."""
 
 import ctypes
 import errno
@@ -7,20 +7,29 @@ import struct
 
 import pytest
 
-# mbind, set_mempolicy, get_mempolicy, move_pages
-CALLS = {"x86_64": (237, 238, 239, 279), "aarch64": (235, 237, 236, 239)}
+# mbind, set_mempolicy, get_mempolicy and move_pages; and the kinds of rename
+NUMA_CALLS = {"x86_64": (237, 238, 239, 279), "aarch64": (235, 237, 236, 239)}
+RENAME_CALLS = {"x86_64": (82, 264, 316), "aarch64": (38, 276)}
 LOAD_CALL_NUMBER, JUMP_IF_EQUAL, RETURN = 0x20, 0x15, 0x06
-ALLOW, REFUSE = 0x7FFF0000, 0x00050000 | errno.EPERM
+ALLOW, REFUSE, KILL = 0x7FFF0000, 0x00050000 | errno.EPERM, 0x80000000
 PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS, SECCOMP_MODE_FILTER = 22, 38, 2
 
 
 def deny_memory_binding():
-    """Returns the function for Popen's preexec_fn."""
-    if platform.machine() not in CALLS:
+    """As Docker's default profile does."""
+    return filter_calls(NUMA_CALLS, REFUSE)
+
+
+def kill_at_rename():
+    return filter_calls(RENAME_CALLS, KILL)
+
+
+def filter_calls(calls, action):
+    if platform.machine() not in calls:
         pytest.skip("the numbers of this machine's system calls are not listed")
     steps = [(LOAD_CALL_NUMBER, 0, 0, 0)]
-    for call in CALLS[platform.machine()]:
-        steps += [(JUMP_IF_EQUAL, 0, 1, call), (RETURN, 0, 0, REFUSE)]
+    for call in calls[platform.machine()]:
+        steps += [(JUMP_IF_EQUAL, 0, 1, call), (RETURN, 0, 0, action)]
     steps.append((RETURN, 0, 0, ALLOW))
     code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
     prctl = ctypes.CDLL(None).prctl

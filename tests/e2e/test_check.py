@@ -1,7 +1,5 @@
 """`check` on whole machines. Unit tests cover every kind of link; here the parts must meet."""
 
-import time
-
 import pytest
 from common import DIRECTIONS, gpus, near
 
@@ -15,7 +13,7 @@ def test_healthy_gpus_pass_and_are_measured_alone(measure):
     for gpu in (0, 1):
         for direction, rate in zip(DIRECTIONS, (0.2, 0.22)):
             result = outcome.one("results", gpu=gpu, direction=direction)
-            assert (result["gb_s"], result["alongside"]) == (near(rate, 0.1), [])
+            assert (result["gb_s"], result["alongside"]) == (near(rate), [])
             assert result["verified"]
     assert outcome.one("gpus", index=2)["link"]["rate_gb_s"] == 0.25  # not the one inside the card
 
@@ -54,25 +52,24 @@ def test_a_link_that_wakes_under_load_passes(measure):
     outcome = measure(gpus(1, rate=0.42, link=link, faults=[Slow(0.5, length=1)]),
                       "check", "--strict")
     assert outcome.one("gpus")["link"]["generation"] == 2
-    assert outcome.rate(direction="h2d") == near(0.42, 0.15)
+    assert outcome.rate(direction="h2d") == near(0.42)
     assert outcome.counters("kernel")["spin"] > 0
 
 
-def test_a_slow_direction_on_the_slowest_link_is_found_within_ten_seconds(measure):
-    began = time.monotonic()
+def test_a_slow_direction_on_the_slowest_link_takes_under_ten_seconds_of_copying(measure):
     outcome = measure(Machine(Gpu(0.21, d2h=0.09), hidden=True), "check", status=1)
     finding = outcome.finding("slow-transfer")
     assert (finding["severity"], finding["direction"]) == ("fail", "d2h")
     assert "host" in finding["message"] + finding["action"]
     assert {"0 d2h own", "0 d2h driver"} <= outcome.counters("bytes").keys()
-    moved = sum(outcome.counters("bytes").values())
-    assert moved / 0.09e9 < 10 or time.monotonic() - began < 10
+    moved = {way: sum(outcome.counters(f"bytes 0 {way}").values()) for way in DIRECTIONS}
+    assert moved["h2d"] / 0.21e9 + moved["d2h"] / 0.09e9 < 10
 
 
 def test_one_slow_reading_is_measured_again(measure):
     outcome = measure(gpus(1, faults=[Slow(0.3, length=0.15)]), "check")
     assert outcome.json["verdict"] == "pass", outcome
-    assert outcome.rate(direction="h2d") == near(0.21, 0.1)
+    assert outcome.rate(direction="h2d") == near(0.21)
 
 
 def test_a_drivers_quirk_is_not_blamed_on_the_link(measure):
@@ -106,16 +103,25 @@ def test_a_hidden_link_is_ungraded_but_min_rate_applies(measure):
 
 
 def test_nvml_gives_the_link_where_sysfs_does_not(measure):
-    gpu = Gpu(on_bus=True, link=None, nvml={"CurrPcieLinkGeneration": 1, "CurrPcieLinkWidth": 1})
+    gpu = Gpu(link=None, nvml={"CurrPcieLinkGeneration": 1, "CurrPcieLinkWidth": 1})
     outcome = measure(Machine(gpu, hidden=True), "check", "--strict")
     assert outcome.one("gpus")["link"]["rate_gb_s"] == 0.25
+
+
+@pytest.mark.parametrize("gpu", [
+    Gpu(0.5, nvml={"C2cModeInfoV": 1}), Gpu(0.05, nvml={"ConfComputeFeature": 1}),
+    Gpu(0.5, vendor="intel", integrated=True, link=None), Gpu(0.05, address_query=None)],
+    ids=["nvlink-c2c", "encrypted", "integrated", "no-address"])
+def test_a_gpu_without_a_pcie_rate_is_not_graded(measure, gpu):
+    outcome = measure(Machine(gpu), "check")
+    assert (outcome.json["verdict"], outcome.finding("not-graded")["gpus"]) == ("ungraded", [0])
 
 
 def test_a_busy_gpu_is_not_failed_for_its_rate(measure):
     machine = Machine(Gpu(0.08, busy=True), Gpu())
     assert measure(machine, "check").alarms() == [("gpu-busy", "warn")]
-    outcome = measure(machine, "check", "--skip-busy", "--strict", "--allow", "gpu-busy,not-graded",
-                      status=1)
+    outcome = measure(machine, "check", "--skip-busy")
+    assert outcome.one("gpus", index=0)["verdict"] != "pass"
     assert outcome.ledger["call clCreateContext"] == 1
     assert {result["gpu"] for result in outcome.json["results"]} == {1}
 

@@ -24,10 +24,10 @@ def test_planted_groups_among_eight_gpus(measure, hidden):
     outcome = measure(machine, *ONE_WAY)
     groups = groups_in(outcome)
     assert groups.keys() == {(0, 1), (3, 4, 5)}
-    assert groups[0, 1]["capacity_gb_s"] == near(0.105, 0.1)
-    assert groups[3, 4, 5]["capacity_gb_s"] == near(0.15, 0.1)
+    assert groups[0, 1]["capacity_gb_s"] == near(0.105)
+    assert groups[3, 4, 5]["capacity_gb_s"] == near(0.15)
     kept = [share["together_gb_s"] for share in outcome.one("contention")["shares"]]
-    assert kept == near([0.07, 0.035, 0.1, 0.05, 0.05, 0.05, 0.1, 0.1], 0.1)
+    assert kept == near([0.07, 0.035, 0.1, 0.05, 0.05, 0.05, 0.1, 0.1])
     named = {tuple(finding["gpus"]): finding["device"]
              for finding in outcome.all("findings", code="shared-uplink")}
     switches = (None, None) if hidden else ("0000:81:00.0", "0000:86:00.0")
@@ -37,7 +37,7 @@ def test_planted_groups_among_eight_gpus(measure, hidden):
 def test_eight_independent_gpus_form_no_group(measure):
     outcome = measure(gpus(8, rate=0.1), *ONE_WAY)
     assert groups_in(outcome) == {} and outcome.all("findings", code="shared-uplink") == []
-    assert outcome.one("contention")["total_gb_s"] == near(0.8, 0.1)
+    assert outcome.one("contention")["total_gb_s"] == near(0.8)
 
 
 def test_a_group_inside_a_group(measure):
@@ -45,14 +45,14 @@ def test_a_group_inside_a_group(measure):
     machine = Machine(Switch(inner, card(), rate=0.13, link=Link()), card())
     groups = groups_in(measure(machine, *ONE_WAY))
     assert {members: group["capacity_gb_s"] for members, group in groups.items()} == near(
-        {(0, 1): 0.1, (0, 1, 2): 0.13}, 0.1)
+        {(0, 1): 0.1, (0, 1, 2): 0.13})
 
 
 def test_a_limit_that_no_hop_explains_is_the_hosts(measure):
     outcome = measure(Machine(*(card() for _ in range(4)), host_rate=0.25), *ONE_WAY)
     (group,) = groups_in(outcome).values()
     assert (group["gpus"], group["host_limit"], group["device"]) == ([0, 1, 2, 3], True, None)
-    assert group["capacity_gb_s"] == near(0.25, 0.1)
+    assert group["capacity_gb_s"] == near(0.25)
 
 
 def test_one_gpu_has_nothing_to_compare(run):

@@ -10,7 +10,7 @@ def test_blocking_copies_and_dependent_reads(measure):
     assert outcome.all("latencies", gpu=1) == []
     for direction in DIRECTIONS:
         latency = outcome.one("latencies", kind=direction)
-        assert latency["median_ns"] == near(2e6, 0.1)
+        assert latency["median_ns"] == near(2e6)
         assert latency["minimum_ns"] <= latency["median_ns"] <= latency["p99_ns"]
     assert 0 < outcome.one("latencies", kind="host-read")["median_ns"] < 1e5
 

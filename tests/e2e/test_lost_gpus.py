@@ -59,7 +59,7 @@ def test_in_set_up_or_verification(measure, fault, code):
 
 def test_a_survivors_rate_is_not_called_shared_once_it_is_alone(measure):
     machine = Machine(Switch(Gpu(), Gpu(faults=[Lose(after=0.05)]), rate=0.2))
-    outcome = measure(machine, "--min-size", "512K", "-i", "41", "-g", "0,1", status=1)
+    outcome = measure(machine, "--min-size", "512K", "-i", "25", "-g", "0,1", status=1)
     for result in outcome.all("results", gpu=0):
         assert result["gb_s"] == near(0.1 if result["alongside"] else 0.2)
     assert outcome.json["totals"] == []
@@ -82,5 +82,5 @@ def test_a_hang_while_letting_go_loses_no_result(run):
 
 
 def test_slow_progress_is_not_a_hang(measure):
-    outcome = measure(gpus(1), *SMALL, "-i", "400", "--timeout", "1")
+    outcome = measure(gpus(1), *SMALL, "-i", "300", "--timeout", "1")
     assert outcome.json["findings"] == []

@@ -23,7 +23,7 @@ def test_each_gpu_gets_its_best_core_and_the_other_a_penalty(measure):
     assert [(cell["gpu"], cell["core"], cell["best"], cell["equal_to_best"]) for cell in cells] == [
         (0, first, False, False), (0, second, True, True),
         (1, first, True, True), (1, second, False, False)]
-    assert cells[0]["penalty"] == near(0.5, 0.1)
+    assert cells[0]["penalty"] == near(0.5)
     assert [advice["core"] for advice in outcome.json["recommendations"]] == [second, first]
     assert outcome.alarms() == []
 

@@ -9,8 +9,8 @@ from common import CORES, DIRECTIONS, KIB, MIB, SMALL, gpus, listed, near, two_c
 from fake_machine import Gpu, Machine, Switch
 
 
-def test_one_gpu_reads_its_true_rate_each_way(measure):
-    outcome = measure(Machine(Gpu(0.2, d2h=0.23)), *SMALL, "-d", "h2d,d2h")
+def test_the_first_gpu_reads_its_true_rate_each_way(measure):
+    outcome = measure(Machine(Gpu(0.2, d2h=0.23), Gpu()), *SMALL, "-d", "h2d,d2h")
     assert outcome.rate(direction="h2d") == near(0.2)
     assert outcome.rate(direction="d2h") == near(0.23)
     assert (outcome.json["command"], outcome.json["complete"]) == ("measure", True)
@@ -52,7 +52,7 @@ def test_both_directions_really_overlap(measure):
 
 
 def test_slowness_that_was_asked_for_raises_no_alarm(measure):
-    machine = Machine(Gpu(0.21, both=0.2, speeds={"pageable": 0.4, "kernel": 0.5}))
+    machine = Machine(Gpu(0.21, both=0.21, speeds={"pageable": 0.4, "kernel": 0.5}))
     outcome = measure(machine, *SMALL, "-p", "both", "--engine", "dma,kernel", "-d", "h2d,bidir")
     alone = {"direction": "h2d", "bidirectional": False}
     assert outcome.rate(**alone, engine="dma", memory="pinned") == near(0.21)
@@ -62,20 +62,19 @@ def test_slowness_that_was_asked_for_raises_no_alarm(measure):
 
 
 def test_a_slow_link_is_explained_but_exits_0(measure):
-    outcome = measure(Machine(Gpu(0.1)), "--min-size", "32M", "-s", "1", "-i", "2", "--no-verify")
+    outcome = measure(Machine(Gpu(0.1)), *SMALL)
     assert outcome.finding("slow-transfer")["gpus"] == [0]
 
 
 def test_sizes_double_from_one_byte_and_the_knees_are_found(measure):
-    # The latency is the time of 48 KiB: 64 KiB reach 57% of the peak, and 512 KiB 91%.
+    # The latency is the time of 48 KiB: 64 KiB reach 58% of the peak, and 512 KiB 94%.
     machine = Machine(Gpu(0.2, latency=48 * KIB / 0.2e9))
-    outcome = measure(machine, "--min-size", "1", "--max-size", "2M")
+    outcome = measure(machine, "--min-size", "1", "--max-size", "2M", "-i", "5")
     assert [result["size_bytes"] for result in outcome.json["results"]] == [
         1 << power for power in range(22)]
     assert all(result["verified"] for result in outcome.json["results"])
     sweep = outcome.one("sweeps")
-    assert sweep["size_50_bytes"] in (32 * KIB, 64 * KIB, 128 * KIB)
-    assert sweep["size_90_bytes"] in (256 * KIB, 512 * KIB, MIB)
+    assert (sweep["size_50_bytes"], sweep["size_90_bytes"]) == (64 * KIB, 512 * KIB)
     assert outcome.json["findings"] == []
 
 

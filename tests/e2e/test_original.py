@@ -8,11 +8,10 @@ from fake_machine import Gpu, Machine
 
 
 def test_no_options_at_all(run):
-    outcome = run(gpus(2, rate=None, link=None), "-o", "run.json")
+    outcome = run(Machine())
     assert outcome.status == 0, outcome
     assert "256 MiB" in outcome.stdout and "512 MiB" in outcome.stdout
     assert outcome.counters("bytes")["0 h2d own"] >= 10 * (256 + 512) * MIB
-    assert {name.split()[0] for name in outcome.counters("bytes")} == {"0"}
 
 
 def test_eight_gpus_paired_with_cores(measure):

@@ -1,10 +1,12 @@
 """Full disks, closed pipes, tight limits, and what a run leaves behind."""
 
 import os
+import signal
 import subprocess
 
 import pytest
 from common import BRIEF, CORES, SMALL, assert_refused, gpus, near
+from seccomp import kill_at_rename
 
 from fake_machine import PROGRAM
 
@@ -48,8 +50,15 @@ def test_a_disk_that_fills_keeps_the_old_file(run, tmp_path):
         "run.json": OLD}
 
 
+def test_a_kill_at_the_end_of_a_write_leaves_the_old_file_whole(run, tmp_path):
+    (tmp_path / "run.json").write_text(OLD)
+    outcome = run(gpus(1), *QUICK, "-o", "run.json", wrapper=["prlimit", "--core=0"],
+                  preexec_fn=kill_at_rename())
+    assert outcome.status == -signal.SIGSYS and outcome.ledger["bytes 0 h2d own"] > 0
+    assert (tmp_path / "run.json").read_text() == OLD
+
+
 def test_a_write_that_is_cut_off_keeps_the_old_file(run, tmp_path):
-    # At this file size the kernel ends the write with a signal that kills unless it is handled.
     (tmp_path / "run.json").write_text(OLD)
     outcome = run(gpus(1), *QUICK, "-o", "run.json", stdout=subprocess.DEVNULL,
                   wrapper=["prlimit", "--fsize=1000", "--core=0"])

@@ -43,6 +43,16 @@ def test_an_interrupted_check_does_not_pass(start):
     assert outcome.status == 130 and outcome.json["verdict"] != "pass"
 
 
+def test_a_suspended_run_has_not_hung(start):
+    process = start(gpus(1), "--min-size", "1M", "-i", "50", "--timeout", "1", "-f", "json")
+    process.wait_for_ledger("bytes", at_least=10 * MIB)
+    process.send_signal(signal.SIGSTOP)
+    time.sleep(1.5)
+    process.send_signal(signal.SIGCONT)
+    outcome = process.wait()
+    assert (outcome.status, outcome.json["complete"]) == (0, True), outcome
+
+
 @pytest.mark.parametrize("function", ["clFinish", "clGetDeviceInfo"])
 def test_a_later_signal_ends_a_run_that_is_stuck(start, function):
     process = start(gpus(1, faults=[Hang(function)]), *LONG_RUN, "--timeout", "1h")

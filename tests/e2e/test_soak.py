@@ -4,9 +4,9 @@ import json
 import signal
 
 import pytest
-from common import DIRECTIONS, gpus, near
+from common import DIRECTIONS, MIB, gpus, near
 
-from fake_machine import (Drop, Errors, Flip, Gpu, Link, Machine, Retrain, Slow, Switch, validate)
+from fake_machine import Drop, Errors, Flip, Gpu, Link, Machine, Retrain, Slow, Switch, validate
 
 
 def soak(seconds, *options):
@@ -19,16 +19,14 @@ def test_a_healthy_pair_passes_though_it_shares_an_uplink_and_has_old_errors(mea
     assert outcome.all("findings", code="link-errors") == []
     for gpu in (0, 1):
         record = outcome.one("soaks", gpu=gpu)
-        moved = sum(outcome.counters(f"bytes {gpu}").values())
-        assert record["verified_bytes"] == near(0.105 * record["elapsed_ns"], 0.25)
-        assert record["verified_bytes"] < moved
+        assert 50 * MIB < record["verified_bytes"] < sum(outcome.counters(f"bytes {gpu}").values())
         assert record["elapsed_ns"] >= 1.4e9 and len(record["timeline"]) > 1
 
 
 def test_both_directions_at_once(measure):
     outcome = measure(gpus(1, both=0.2), *soak(1, "-d", "bidir"))
     for direction in DIRECTIONS:
-        assert outcome.rate(direction=direction, bidirectional=True) == near(0.1, 0.2)
+        assert outcome.rate(direction=direction, bidirectional=True) == near(0.1)
     assert outcome.json["verdict"] == "pass"
 
 

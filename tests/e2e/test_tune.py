@@ -13,15 +13,15 @@ def test_the_advice_matches_the_machine(measure):
     tuning = outcome.one("tunings")
     assert [advice["direction"] for advice in tuning["directions"]] == ["h2d", "d2h"]
     for advice in tuning["directions"]:
-        assert advice["peak_gb_s"] == near(0.2, 0.1)
-        assert 64 * KIB <= advice["size_90_bytes"] <= 256 * KIB
+        assert advice["peak_gb_s"] == near(0.2)
+        assert advice["size_90_bytes"] == 128 * KIB
         assert advice["size_99_bytes"] >= advice["size_90_bytes"]
-        assert advice["pageable_gb_s"] == near(0.08, 0.1)
+        assert advice["pageable_gb_s"] == near(0.08)
         assert advice["pinning_pays_after"] >= 1
         assert advice["staging_gain"] > 1.5
-        assert advice["kernel_peak_gb_s"] == near(0.12, 0.15)
-    assert tuning["bidirectional_gb_s"] == near(0.3, 0.1)
-    assert tuning["overlap_gain"] == near(1.5, 0.15)
+        assert advice["kernel_peak_gb_s"] == near(0.12)
+    assert tuning["bidirectional_gb_s"] == near(0.3)
+    assert tuning["overlap_gain"] == near(1.5)
     assert tuning["cores"] and set(tuning["cores"]) <= set(CORES)
     assert all(result["verified"] for result in outcome.json["results"])
     assert outcome.alarms() == []
@@ -31,7 +31,7 @@ def test_a_kernel_that_beats_the_drivers_copy(measure):
     outcome = measure(gpus(1, speeds={"own": 0.5, "driver": 0.5, "pageable": 0.5}), "tune")
     for advice in outcome.one("tunings")["directions"]:
         best = max(advice["kernel_wins"], key=lambda win: win["size_bytes"])
-        assert best["kernel_gb_s"] / best["dma_gb_s"] == near(2, 0.2)
+        assert best["kernel_gb_s"] / best["dma_gb_s"] == near(2)
 
 
 def test_corrupt_data_is_not_tuned_for(measure):

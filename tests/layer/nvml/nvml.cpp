@@ -90,7 +90,6 @@ NUMBER(MaxPcieLinkWidth)
 NUMBER(GpuMaxPcieLinkGeneration)
 NUMBER(PcieReplayCounter)
 NUMBER(C2cModeInfoV)
-TEXT(Name)
 TEXT(Serial)
 TEXT(UUID)
 
@@ -105,6 +104,9 @@ Status nvmlDeviceGetComputeRunningProcesses_v3(Card card, unsigned* count, Proce
 
 Status nvmlSystemGetConfComputeState(ConfidentialState* state) {
   *state = {};
-  return read(root() / "ConfComputeFeature", &state->feature);
+  for (const auto& card : std::filesystem::directory_iterator(root())) {
+    read(card.path() / "ConfComputeFeature", &state->feature);
+  }
+  return success;
 }
 }
