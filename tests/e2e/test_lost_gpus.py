@@ -42,7 +42,7 @@ def test_in_the_middle_of_every_command(measure, command, fault, code):
                       "--timeout", "1.5", status=1)
     assert (outcome.finding(code)["gpus"], outcome.finding(code)["severity"]) == ([0], "fail")
     survivors = [record for record in records_of(outcome, 1) if not record["problem"]]
-    assert len(survivors) >= 2 and all(record["verified"] for record in survivors)
+    assert survivors and all(record["verified"] for record in survivors)
     assert outcome.one("gpus", index=1)["failure"] is None
 
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <mutex>
+#include <set>
 #include <thread>
 #include <utility>
 
@@ -100,23 +101,30 @@ void set_lag(Seconds time) {
 
 }  // namespace
 
-cl_int submit(cl_command_queue handle, const Route& route, double bytes, const RealCall& enqueue) {
-  if (!is_limited(route)) return enqueue();
+cl_int submit(cl_command_queue handle, const Load& load, const RealCall& enqueue) {
+  // A thread that feeds two queues feeds them at the same instant, so neither starts alone.
+  thread_local std::set<Queue*> fed;
+  if (!is_limited(load.route)) return enqueue();
   const auto entered = Clock::now();
   auto& traffic = lasting<Traffic>();
   std::unique_lock lock(traffic.mutex);
   traffic.catch_up();
   set_lag(traffic.time - entered);
   Queue& queue = traffic.queues[handle];
-  if (queue.pending.empty()) queue.route = route;
-  ++queue.callers;
+  if (queue.pending.empty()) queue.route = load.route;
+  if (load.large) fed.insert(&queue);
+  const auto hold_shares = [&](int change) {
+    queue.callers += change;
+    for (Queue* other : fed) other->callers += change;
+  };
+  hold_shares(1);
   traffic.set_rates();
-  queue.add(route, bytes);
+  queue.add(load.route, load.bytes);
   lock.unlock();
   const cl_int status = enqueue();
   lock.lock();
   traffic.catch_up();
-  --queue.callers;
+  hold_shares(-1);
   lock.unlock();
   set_lag(real_now() - entered);
   return status;

@@ -17,7 +17,13 @@ struct Mark {
   double bytes = 0;
 };
 
-cl_int submit(cl_command_queue handle, const Route& route, double bytes, const RealCall& enqueue);
+struct Load {
+  Route route;
+  double bytes = 0;
+  bool large = false;
+};
+
+cl_int submit(cl_command_queue handle, const Load& load, const RealCall& enqueue);
 Mark end_of(cl_command_queue queue);
 cl_int await(const Mark& mark, const RealCall& wait);
 

@@ -74,8 +74,7 @@ double cost_of(const Transfer& transfer, DeviceIndex index) {
 }
 
 cl_int enqueue_with_faults(const Transfer& transfer, DeviceIndex device) {
-  const Fault* fault =
-      transfer.size >= large_transfer ? note_large_transfer(transfer, device) : nullptr;
+  const Fault* fault = note_large_transfer(transfer, device);
   if (!fault) return transfer.enqueue();
   if (fault->action == "drop") {
     const auto wait_count = static_cast<cl_uint>(transfer.wait_list.size());
@@ -90,9 +89,12 @@ cl_int enqueue_with_faults(const Transfer& transfer, DeviceIndex device) {
 
 cl_int carry(const Transfer& transfer) {
   const DeviceIndex device = owner_of(transfer.queue);
-  const cl_int status =
-      submit(transfer.queue, {.device = device, .direction = transfer.direction},
-             cost_of(transfer, device), [&] { return enqueue_with_faults(transfer, device); });
+  const Load load{.route = {.device = device, .direction = transfer.direction},
+                  .bytes = cost_of(transfer, device),
+                  .large = transfer.size >= large_transfer};
+  const cl_int status = submit(transfer.queue, load, [&] {
+    return load.large ? enqueue_with_faults(transfer, device) : transfer.enqueue();
+  });
   if (status != CL_SUCCESS) return status;
   if (transfer.event) event_marks().set(*transfer.event, end_of(transfer.queue));
   return transfer.blocking ? finish(transfer.queue) : CL_SUCCESS;

@@ -93,6 +93,11 @@ NUMBER(C2cModeInfoV)
 TEXT(Serial)
 TEXT(UUID)
 
+Status nvmlDeviceGetMigMode(Card card, unsigned* current, unsigned* pending) {
+  read(*card / "MigMode", pending);
+  return read(*card / "MigMode", current);
+}
+
 Status nvmlDeviceGetComputeRunningProcesses_v3(Card card, unsigned* count, Process* processes) {
   Process process;
   const unsigned room = *count;
