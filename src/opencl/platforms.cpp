@@ -20,16 +20,23 @@ std::vector<cl_platform_id> listed_by(ListPlatforms list) {
   return platforms;
 }
 
-bool is_set(const char* variable) {
-  const char* value = std::getenv(variable);
-  return value != nullptr && *value != '\0';
+std::string_view variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+// Debian's loader ignores OCL_ICD_FILENAMES, so naming the driver there does not load it.
+bool user_chose_other_drivers() {
+  const auto files = variable("OCL_ICD_FILENAMES");
+  if (files.find("libnvidia-opencl") != std::string_view::npos) return false;
+  return !files.empty() || !variable("OCL_ICD_VENDORS").empty();
 }
 
 // NVIDIA's container runtime mounts the driver, but not the file that registers it. If it is
 // registered after all, this gives the loader's platform again.
 std::vector<cl_platform_id> nvidia_platforms() {
-  if (is_set("OCL_ICD_VENDORS") || is_set("OCL_ICD_FILENAMES")) return {};  // the user has chosen
-  void* driver = dlopen("libnvidia-opencl.so.1", RTLD_LAZY | RTLD_LOCAL);   // stays loaded
+  if (user_chose_other_drivers()) return {};
+  void* driver = dlopen("libnvidia-opencl.so.1", RTLD_LAZY | RTLD_LOCAL);  // stays loaded
   if (driver == nullptr) return {};
   const auto look_up =
       reinterpret_cast<void* (*)(const char*)>(dlsym(driver, "clGetExtensionFunctionAddress"));

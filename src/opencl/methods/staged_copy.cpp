@@ -77,7 +77,7 @@ class StagedCopy : public Transfer {
     if (slot.done() == nullptr) return;
     slot.done.wait();
     if (spec_.direction == Direction::d2h) copy_past_cache(slot.pageable, slot.pinned);
-    slot = {};
+    slot.done = nullptr;
   }
 
   std::span<std::byte> pinned_;
