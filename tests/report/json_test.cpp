@@ -66,6 +66,16 @@ TEST(Json, UnknownFieldsAreIgnoredAndMissingOnesUnknown) {
   EXPECT_EQ(run.results.at(0).verified, std::nullopt);
 }
 
+TEST(Json, ATimeMayHaveAnyZone) {
+  for (const std::string time :
+       {"1970-01-02T00:00:00Z", "1970-01-02 05:30:00+05:30", "1970-01-01T23:00:00-0100"}) {
+    const auto run =
+        parse_run(R"({"schema_version": 1, "command": "check", "gpus": [], "host": {"time": ")" +
+                  time + "\"}}");
+    EXPECT_EQ(run.host.time.time_since_epoch().count(), 86400) << time;
+  }
+}
+
 TEST(Json, AFileCutAnywhereIsCalledCutShort) {
   const std::string text = run_with(R"(, "notes": ["a\n\u00e9"], "x": [true, null, -1.5e3])");
   for (std::size_t length = 1; length < text.size(); ++length) {
