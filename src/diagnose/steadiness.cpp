@@ -35,10 +35,24 @@ Dips dips_in(const std::vector<RateRange>& stretches) {
   return dips;
 }
 
+// A late reading of the clock moves time from one sample to the one before, though the link never
+// slowed. Samples are of equal bytes, so the harmonic mean is the true rate of the two.
+std::vector<Rate> without_late_readings(std::vector<Rate> samples) {
+  const Rate ceiling =
+      percentile(samples, threshold::usual_level).value_or(Rate{}) * threshold::catching_up;
+  for (std::size_t late = 1; late < samples.size(); ++late) {
+    Rate& before = samples[late - 1];
+    if (samples[late] <= ceiling) continue;
+    before = samples[late] = before * (2 * (samples[late] / (before + samples[late])));
+  }
+  return samples;
+}
+
 Dips dips_in(const std::vector<Rate>& samples) {
   std::vector<RateRange> stretches;
   stretches.reserve(samples.size());
-  for (const Rate sample : samples) stretches.push_back({sample, sample, sample});
+  for (const Rate sample : without_late_readings(samples))
+    stretches.push_back({sample, sample, sample});
   return dips_in(stretches);
 }
 
@@ -50,7 +64,7 @@ double share(std::size_t part, std::size_t whole) {
 
 bool has_dip(const std::vector<Rate>& samples) {
   return !samples.empty() &&
-         share(dips_in(samples).low_stretches, samples.size()) >= threshold::dipped_samples;
+         share(dips_in(samples).low_stretches, samples.size()) >= threshold::doubtful_dips;
 }
 
 std::optional<Swings> swings_in(const Result& result) {
@@ -72,7 +86,7 @@ std::optional<Swings> swings_in(const Result& result) {
   }
   // One bad reading among steady ones is a passing disturbance, or a pinning method's quirk.
   if (all.swings.falls < 2 || (!kept_reading_dips && others_that_dip < 2)) return std::nullopt;
-  if (share(all.low_stretches, samples) <= threshold::dipped_samples) return std::nullopt;
+  if (share(all.low_stretches, samples) <= threshold::alarming_dips) return std::nullopt;
   return all.swings;
 }
 

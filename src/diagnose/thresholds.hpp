@@ -31,14 +31,19 @@ inline constexpr int chipset_lanes = 4;
 // A run keeps this many falls of a link, which is plenty to show that it flaps.
 inline constexpr std::size_t falls_kept = 100;
 
-// A rate's usual level is its 90th percentile: the median of a swinging rate may be either level.
-inline constexpr double usual_level = 0.9;
+// A rate's usual level is its upper quartile: the median of a swinging rate may be either level.
+inline constexpr double usual_level = 0.75;
+// No link speeds up by this much. Such a sample began late, because the host was slow to notice
+// that the one before had ended.
+inline constexpr double catching_up = 1.2;
 // Healthy links vary by a few percent. A dip ends above a higher mark than it began at, or a rate
 // that hovers at the mark would count many times.
 inline constexpr double dip_begins = 0.70;
 inline constexpr double dip_ends = 0.80;
-// A sample lasts milliseconds, so the scheduler can spoil the odd one on any machine.
-inline constexpr double dipped_samples = 0.05;
+// A sample lasts milliseconds, so the scheduler can spoil the odd one on any machine. The first
+// share of low samples earns a second look, and more than the second share an alarm.
+inline constexpr double doubtful_dips = 0.05;
+inline constexpr double alarming_dips = 0.10;
 
 // Healthy cards of one model on one board lie within about 5% of each other.
 inline constexpr double odd_deficit = 0.10;

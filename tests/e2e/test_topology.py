@@ -53,6 +53,7 @@ def test_works_without_any_opencl_driver(measure):
 @pytest.mark.parametrize("gpu, env, cause", [
     (Gpu(in_opencl=False), {}, "no-runtime"),
     (Gpu(in_opencl=False), {"CUDA_VISIBLE_DEVICES": "0"}, "hidden-by-variable"),
+    (Gpu(in_opencl=False, nvml={"MigMode": 1}), {}, "mig"),
 ])
 def test_says_why_opencl_lacks_a_gpu(measure, gpu, env, cause):
     outcome = measure(Machine(Gpu(), gpu), "topology", env=env)
