@@ -1,56 +1,75 @@
 """Real OpenCL runtimes: PoCL always, and others on request."""
 
 import pytest
-from common import BRIEF, SMALL
+from common import BRIEF, MIB
 
 from fake_machine import Gpu, Link, Machine, Retrain
+from fake_machine.installation import POCL
 
-POCL = "libpocl.so.2"
-OCLGRIND = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
-RUSTICL = "libRusticlOpenCL.so.1"
+RUNTIMES = {
+    "oclgrind": "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
+    "rusticl": "libRusticlOpenCL.so.1",
+}
 SETTINGS = {"OCLGRIND_CHECK_API": "1", "RUSTICL_ENABLE": "llvmpipe"}
-others = pytest.mark.opt_in("runtimes")
+on_request = pytest.mark.opt_in("runtimes")
 
-ODD_SIZES = ("--min-size", "4099", "-s", "2", "-i", "2", "-d", "all", "-p", "both",
-             "--engine", "dma,kernel")
+ODD_SIZES = ("--min-size", "4099", "-i", "2")
+# Oclgrind cannot run two kernels at once, so kernels do not go both ways together.
+WITHOUT_A_GPU = {
+    "copies": (*ODD_SIZES, "-d", "all", "-p", "both"),
+    "kernels": (*ODD_SIZES, "-d", "h2d,d2h", "--engine", "kernel"),
+    "latency": BRIEF["latency"],
+}
+WITH_GPUS = WITHOUT_A_GPU | {
+    "check": ("check",),
+    "matrix": BRIEF["matrix"],
+    "contention": BRIEF["contention"],
+    "soak": ("soak", "--duration", "2", "--max-size", "16K"),
+    "soak-bidir": ("soak", "--duration", "2", "--max-size", "16K", "-d", "bidir"),
+    "tune": ("tune",),
+}
 
 
 def assert_all_verified(outcome):
-    """Apart from what the runtime cannot do."""
     records = outcome.json["results"] + outcome.json["latencies"]
-    measured = [each for each in records if (each["problem"] or {}).get("kind") != "unsupported"]
-    assert measured and all(record["verified"] for record in measured), outcome
+    assert all(record["verified"] for record in records), outcome
+    assert {record["gpu"] for record in records} == {gpu["index"] for gpu in outcome.json["gpus"]}
     assert outcome.stderr == ""
 
 
-@pytest.mark.parametrize("arguments", [ODD_SIZES, BRIEF["latency"],
-                                       pytest.param(BRIEF["tune"], marks=others)])
-def test_plain_pocl(measure, arguments):
-    outcome = measure(Machine(), *arguments, layer=False)
+@pytest.fixture
+def beside_pocl(measure):
+    return lambda runtime, *arguments, **options: measure(
+        *arguments, "-g", "all", "--timeout", "10m", "--allow", "slow-transfer",
+        runtimes=[POCL, RUNTIMES[runtime]], env=SETTINGS, patience=900, **options)
+
+
+@pytest.mark.parametrize("job", WITHOUT_A_GPU)
+def test_plain_pocl(measure, job):
+    outcome = measure(Machine(), *WITHOUT_A_GPU[job], layer=False)
     assert outcome.one("gpus")["kind"] == "cpu"
     assert_all_verified(outcome)
-    kernels = outcome.all("results", engine="kernel", memory="pinned") + outcome.json["latencies"]
-    assert kernels and all(record["verified"] for record in kernels)
 
 
-@others
-@pytest.mark.parametrize("command", BRIEF)
-@pytest.mark.parametrize("runtime", [OCLGRIND, RUSTICL])
-def test_every_command_on_another_runtime(measure, runtime, command):
-    """The layer only makes the device a GPU, whose link wakes late so that every kernel runs."""
-    link = Link("1x1", card="2x1", changes=[Retrain(1, "2x1")])
-    machine = Machine(Gpu(vendor="intel", link=link, largest_buffer=32 << 20), cpu_device=False)
-    arguments = ODD_SIZES if command == "measure" else BRIEF[command]
-    outcome = measure(machine, *arguments, "--allow", "slow-transfer", runtimes=[runtime],
-                      env=SETTINGS)
+@on_request
+@pytest.mark.parametrize("job", WITHOUT_A_GPU)
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_without_the_layer(beside_pocl, runtime, job):
+    outcome = beside_pocl(runtime, Machine(), *WITHOUT_A_GPU[job], layer=False)
+    # Oclgrind's device claims to be a GPU, and so displaces the CPU.
+    assert len(outcome.json["gpus"]) == (1 if runtime == "oclgrind" else 2)
     assert_all_verified(outcome)
 
 
-@others
-@pytest.mark.parametrize("runtime", [OCLGRIND, RUSTICL])
-def test_beside_pocl_as_a_second_platform(measure, runtime):
-    outcome = measure(Machine(), *SMALL, "-i", "2", "-g", "all", "-d", "all",
-                      runtimes=[POCL, runtime], layer=False, env=SETTINGS)
-    # Oclgrind's device claims to be a GPU, and so displaces the CPU.
-    assert len(outcome.json["gpus"]) == (1 if runtime == OCLGRIND else 2)
+@on_request
+@pytest.mark.parametrize("job", WITH_GPUS)
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_made_a_gpu_by_the_layer(beside_pocl, runtime, job):
+    def card():
+        # This one wakes late, which makes `check` run its kernel.
+        waking = Link("1x1", card="2x1", changes=[Retrain(1, "2x1")])
+        link = waking if job == "check" else Link()
+        return Gpu(0.01, vendor="intel", link=link, largest_buffer=2 * MIB)
+
+    outcome = beside_pocl(runtime, Machine(card(), card(), cpu_device=False), *WITH_GPUS[job])
     assert_all_verified(outcome)

@@ -1,6 +1,7 @@
 // Shows the real runtime's devices as the configured ones, on platforms of our own.
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <span>
 
@@ -9,14 +10,18 @@
 namespace layer {
 namespace {
 
+// As many as are configured, from all real platforms.
 struct RealDevices {
-  cl_platform_id platform = nullptr;
+  std::array<cl_platform_id, 4> platforms{};
   std::vector<cl_device_id> devices{config().devices.size()};
 
   RealDevices() {
-    runtime.clGetPlatformIDs(1, &platform, nullptr);
-    const auto count = static_cast<cl_uint>(devices.size());
-    runtime.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, devices.data(), nullptr);
+    runtime.clGetPlatformIDs(static_cast<cl_uint>(platforms.size()), platforms.data(), nullptr);
+    for (cl_platform_id platform : platforms) {
+      const auto room = static_cast<cl_uint>(std::ranges::count(devices, nullptr));
+      if (!platform || room == 0) break;
+      runtime.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, room, &*(devices.end() - room), nullptr);
+    }
     for (DeviceIndex index = 0; cl_device_id device : devices) owners().set(device, index++);
   }
 };
@@ -55,7 +60,7 @@ cl_int get_platform_info(cl_platform_id platform, cl_platform_info name, size_t 
                          size_t* size) {
   const Answers& answers = reinterpret_cast<const Platform*>(platform)->answers;
   if (answers.contains(name)) return give_answer(std::span(answers.at(name)), room, out, size);
-  return runtime.clGetPlatformInfo(lasting<RealDevices>().platform, name, room, out, size);
+  return runtime.clGetPlatformInfo(lasting<RealDevices>().platforms[0], name, room, out, size);
 }
 
 std::string extensions_of(cl_device_id device, const Device& played) {

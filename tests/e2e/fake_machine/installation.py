@@ -20,7 +20,7 @@ SANITIZERS = {
 
 
 class Installation:
-    """`runtimes` are the registered OpenCL libraries. The layer, if used, lies over the first."""
+    """`runtimes` are the registered OpenCL libraries. The layer lies over their devices."""
 
     def __init__(self, machine, folder, runtimes=(POCL,), layer=True):
         self.tree = Tree(machine, folder)
@@ -47,16 +47,17 @@ class Installation:
             "POCL_WORK_GROUP_SPECIALIZATION": "0",
         }
         if layer:
-            self._add_layer(machine, folder / "layer.json")
+            self._add_layer(machine, folder / "layer.json", other_devices=len(runtimes) - 1)
 
-    def _add_layer(self, machine, file):
+    def _add_layer(self, machine, file, other_devices):
         configuration = Configuration(machine, self.tree)
         file.write_text(json.dumps(configuration.document(self._ledger)))
+        pocl_devices = max(len(configuration.devices) - other_devices, 1)
         self.environment |= {
             "OPENCL_LAYERS": str(LIBRARIES / "libnvidia-opencl.so.1"),
             "LD_PRELOAD": "libtest_clock.so",
             "FAKE_MACHINE_LAYER": str(file),
-            "POCL_DEVICES": " ".join(["pthread"] * max(len(configuration.devices), 1)),
+            "POCL_DEVICES": " ".join(["pthread"] * pocl_devices),
         }
 
     def arguments(self, arguments):

@@ -13,9 +13,10 @@ class Process:
     """The program, running on a machine. `wrapper` is a command that runs it, such as taskset."""
 
     def __init__(self, machine, arguments, folder, *, cwd, env=None, wrapper=(), runtimes=(POCL,),
-                 layer=True, **popen_options):
+                 layer=True, patience=PATIENCE, **popen_options):
         self.installation = Installation(machine, folder, runtimes, layer)
         self._cwd = cwd
+        self._patience = patience
         self._arguments = self.installation.arguments(arguments)
         self._streams = {name: tempfile.TemporaryFile() for name in ("stdout", "stderr")}
         self._popen = subprocess.Popen(
@@ -28,7 +29,7 @@ class Process:
         return self._popen.poll() is None
 
     def wait_until(self, condition):
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + self._patience
         while not condition():
             assert self.running(), self.wait()
             assert time.monotonic() < deadline
@@ -40,7 +41,7 @@ class Process:
             count for name, count in self.installation.ledger().items() if name.startswith(prefix)))
 
     def wait(self):
-        status = self._popen.wait(PATIENCE)
+        status = self._popen.wait(self._patience)
         addresses = list(self.installation.tree.addresses.values())
         outcome = Outcome(self._arguments, status, self._text("stdout"), self._text("stderr"),
                           self.installation.ledger(), addresses)
