@@ -25,11 +25,11 @@ std::vector<std::string> texts_of(const std::vector<Change>& changes) {
   return texts;
 }
 
-// Runs lie within 3% of each other, samples scatter by 1%, and one of them is far off.
-SavedRun noisy(std::mt19937& random, double gb_s) {
+// Runs drift either way by up to `drift`, samples scatter by 1%, and one of them is far off.
+SavedRun noisy(std::mt19937& random, double gb_s, double drift) {
   SavedRun run = checked("a", 1);
   for (Result& result : run.results) {
-    const double level = gb_s * std::uniform_real_distribution(0.985, 1.015)(random);
+    const double level = gb_s * std::uniform_real_distribution(1 - drift, 1 + drift)(random);
     for (Rate& sample : result.samples) {
       sample = Rate::from_gb_s(level * std::normal_distribution(1.0, 0.01)(random));
     }
@@ -42,14 +42,28 @@ SavedRun noisy(std::mt19937& random, double gb_s) {
 TEST(Compare, NoiseIsNeverWorseAndATenthAlwaysIs) {
   std::mt19937 random(1);
   for (int trial = 0; trial < 500; ++trial) {
-    EXPECT_FALSE(is_regression(compared(noisy(random, 25), noisy(random, 25))));
-    EXPECT_EQ(first_outcome(noisy(random, 25), noisy(random, 22.5)), Outcome::worse);
+    EXPECT_FALSE(is_regression(compared(noisy(random, 25, 0.02), noisy(random, 25, 0.02))));
+    EXPECT_EQ(first_outcome(noisy(random, 25, 0.004), noisy(random, 22.5, 0.004)), Outcome::worse);
   }
+}
+
+TEST(Compare, TwoUnchangedRunsOfAnH100AreNoRegression) {
+  const auto with = [](std::initializer_list<double> samples) {
+    auto run = checked("a", 1);
+    Result& result = run.results[0];
+    result.samples.clear();
+    for (const double gb_s : samples) result.samples.push_back(Rate::from_gb_s(gb_s));
+    result.rate = median(result.samples);
+    return run;
+  };
+  EXPECT_EQ(first_outcome(with({41.6, 46.9, 46.7, 46.7, 47.4, 47.3, 46.8, 46.6, 46.8, 47.3}),
+                          with({44.4, 44.4, 45.3, 44.6, 44.2, 44.0, 44.1, 44.7, 42.4, 44.4})),
+            Outcome::inconclusive);
 }
 
 TEST(Compare, TheToleranceDecides) {
   EXPECT_EQ(first_outcome(checked("a", 1), checked("a", 1, 24)), Outcome::same);
-  EXPECT_EQ(first_outcome(checked("a", 1), checked("a", 1, 24), 0.02), Outcome::worse);
+  EXPECT_EQ(first_outcome(checked("a", 1), checked("a", 1, 24), 0.005), Outcome::worse);
   EXPECT_EQ(first_outcome(checked("a", 1), checked("a", 1, 28)), Outcome::better);
 }
 

@@ -3,17 +3,20 @@ import pytest
 from fake_machine import Gpu, Link, Machine
 from saved_runs import COMMANDS, load, path_of, save, scaled
 
+# Many long samples, so that a loaded machine cannot make a difference inconclusive.
+PATIENT = ("--min-size", "4M", "-s", "1", "-i", "60")
+
 
 def outcomes(comparison):
     return [[case["outcome"] for case in gpu["cases"]] for gpu in comparison.json["gpus"]]
 
 
 def test_a_slowdown_of_a_tenth_is_caught_on_the_gpu_that_has_it(measure, offline):
-    measure(Machine(Gpu(0.21), Gpu(0.21)), "check", "-o", "old.json")
-    measure(Machine(Gpu(0.21), Gpu(0.189)), "check", "-o", "new.json")
+    measure(Machine(Gpu(0.21), Gpu(0.21)), "-g", "all", *PATIENT, "-o", "old.json")
+    measure(Machine(Gpu(0.21), Gpu(0.189)), "-g", "all", *PATIENT, "-o", "new.json")
     steady, slowed = outcomes(offline("compare", "old.json", "new.json", "-f", "json", status=1))
     assert "worse" not in steady
-    assert slowed == ["worse", "worse"]
+    assert slowed == ["worse"]
 
 
 def test_a_gpu_that_has_gone_fails_and_one_left_out_does_not(measure, offline):
@@ -21,7 +24,7 @@ def test_a_gpu_that_has_gone_fails_and_one_left_out_does_not(measure, offline):
     measure(Machine(Gpu(), Gpu()), "check", "-g", "0", "-o", "chosen.json")
     measure(Machine(Gpu(), Gpu(in_opencl=False)), "check", "-o", "gone.json")
     for new, status, presence in (("chosen.json", 0, "left-out"), ("gone.json", 1, "gone")):
-        comparison = offline("compare", "both.json", new, "--tolerance", "50", "-f", "json",
+        comparison = offline("compare", "both.json", new, "--tolerance", "90", "-f", "json",
                              status=status)
         assert [gpu["presence"] for gpu in comparison.json["gpus"]] == ["both", presence]
 

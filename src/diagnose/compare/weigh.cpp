@@ -26,6 +26,13 @@ bool lie_apart(const std::vector<Rate>& one, const std::vector<Rate>& other) {
           std::ranges::max(other) < std::ranges::min(one));
 }
 
+// A machine whose samples scatter also drifts from run to run. A steady one gets no allowance.
+double drift_allowance(const Measured& before, const Measured& after) {
+  if (before.jittery || after.jittery) return jitter_allowance;
+  const double spreads = spread(before.speeds).value_or(0) + spread(after.speeds).value_or(0);
+  return std::min(run_to_run_noise, 3 * spreads);
+}
+
 // Why a real difference might still say nothing about the machine.
 std::optional<std::string_view> unfairness(const Measured& before, const Measured& after) {
   if (before.doubt || after.doubt) return after.doubt ? after.doubt : before.doubt;
@@ -39,7 +46,7 @@ std::optional<std::string_view> unfairness(const Measured& before, const Measure
 void weigh_figures(ComparedCase& compared, const Measured& before, const Measured& after,
                    double tolerance) {
   const double change = change_between(*before.figure, *after.figure);
-  const double allowed = tolerance + (before.jittery || after.jittery ? jitter_allowance : 0);
+  const double allowed = tolerance + drift_allowance(before, after);
   const auto noise = lie_apart(before.speeds, after.speeds)
                          ? std::optional(0.0)
                          : noise_between(before.speeds, after.speeds);
@@ -52,7 +59,7 @@ void weigh_figures(ComparedCase& compared, const Measured& before, const Measure
     compared.reason = "one sample does not show the noise";
   } else if (std::abs(change) <= *compared.margin) {
     compared.reason = *noise > allowed ? "the samples are too scattered"
-                                       : "such cases vary this much between runs";
+                                       : "unchanged runs can differ by this much";
   } else if (const auto unfair = unfairness(before, after)) {
     compared.reason = unfair;
   } else {
