@@ -10,14 +10,14 @@ class Channel {
  public:
   explicit Channel(Context& context) : context_(&context) {}
   Context& context() const { return *context_; }
-  const cl::CommandQueue& queue() {
+  const Queue& queue() {
     if (queue_() == nullptr) queue_ = context_->make_queue();
     return queue_;
   }
 
  private:
   Context* context_;
-  cl::CommandQueue queue_;
+  Queue queue_;
 };
 
 // Memory for the driver's copies, aligned and filled with a pattern.

@@ -5,20 +5,6 @@
 #include "kernel_source.hpp"
 
 namespace pcie_bandwidth::opencl {
-namespace {
-
-void copy(const cl::CommandQueue& queue, Direction direction, const cl::Buffer& device,
-          Bytes offset, std::span<std::byte> host, cl_bool blocking, cl::Event* done) {
-  if (direction == Direction::h2d) {
-    queue.enqueueWriteBuffer(device, blocking, offset.count(), host.size(), host.data(), nullptr,
-                             done);
-  } else {
-    queue.enqueueReadBuffer(device, blocking, offset.count(), host.size(), host.data(), nullptr,
-                            done);
-  }
-}
-
-}  // namespace
 
 const cl::Context& Context::get() {
   const std::lock_guard lock(mutex_);
@@ -48,16 +34,6 @@ cl::Kernel Context::make_kernel(const char* name) {
     program_ = program;
   }
   return {program_, name};
-}
-
-void enqueue_copy(const cl::CommandQueue& queue, Direction direction, const cl::Buffer& device,
-                  Bytes device_offset, std::span<std::byte> host, cl::Event* done) {
-  copy(queue, direction, device, device_offset, host, CL_FALSE, done);
-}
-
-void copy_now(const cl::CommandQueue& queue, Direction direction, const cl::Buffer& device,
-              Bytes device_offset, std::span<std::byte> host) {
-  copy(queue, direction, device, device_offset, host, CL_TRUE, nullptr);
 }
 
 }  // namespace pcie_bandwidth::opencl

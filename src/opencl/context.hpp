@@ -1,9 +1,8 @@
 #pragma once
 
 #include <mutex>
-#include <span>
 
-#include "api.hpp"
+#include "queue.hpp"
 
 namespace pcie_bandwidth::opencl {
 
@@ -15,8 +14,7 @@ class Context {
   const cl::Device& device() const { return device_; }
   const cl::Context& get();
 
-  // In order, and without profiling, which would add microseconds to every copy.
-  cl::CommandQueue make_queue() { return {get(), device_}; }
+  Queue make_queue() { return {get(), device_}; }
   cl::Buffer make_device_buffer(Bytes size);
   cl::Kernel make_kernel(const char* name);
 
@@ -34,19 +32,6 @@ template <typename... Arguments>
 void set_arguments(cl::Kernel& kernel, const Arguments&... arguments) {
   cl_uint position = 0;
   (kernel.setArg(position++, arguments), ...);
-}
-
-// Enqueues one of the driver's copies, without waiting for it.
-void enqueue_copy(const cl::CommandQueue& queue, Direction direction, const cl::Buffer& device,
-                  Bytes device_offset, std::span<std::byte> host, cl::Event* done = nullptr);
-
-// The same, waiting for it.
-void copy_now(const cl::CommandQueue& queue, Direction direction, const cl::Buffer& device,
-              Bytes device_offset, std::span<std::byte> host);
-
-// For destructors: memory must outlive the commands that use it, and a failed queue has none.
-inline void drain(const cl::CommandQueue& queue) noexcept {
-  if (queue() != nullptr) clFinish(queue());
 }
 
 }  // namespace pcie_bandwidth::opencl

@@ -15,7 +15,7 @@ std::vector<std::uint8_t> bytes_of(const Words& words) {
 
 }  // namespace
 
-DevicePattern::DevicePattern(Context& context, cl::CommandQueue queue)
+DevicePattern::DevicePattern(Context& context, Queue queue)
     : queue_(std::move(queue)),
       fill_(context.make_kernel("fill_pattern")),
       check_(context.make_kernel("check_pattern")),
@@ -62,7 +62,7 @@ void DevicePattern::launch(const cl::Kernel& kernel, Bytes size) const {
 
 DevicePattern::Words DevicePattern::read_answer() const {
   Words words{};
-  copy_now(queue_, Direction::d2h, answer_, 0_B, std::as_writable_bytes(std::span(words)));
+  queue_.copy_now(Direction::d2h, answer_, 0_B, std::as_writable_bytes(std::span(words)));
   return words;
 }
 

@@ -14,7 +14,7 @@ class DevicePattern {
     std::optional<Corruption> damaged;
   };
 
-  DevicePattern(Context& context, cl::CommandQueue queue);
+  DevicePattern(Context& context, Queue queue);
 
   // These two only enqueue. A check covers up to 16 GiB, from a whole number of words.
   void fill(const cl::Buffer& buffer, Bytes size, const Pattern& pattern);
@@ -28,7 +28,7 @@ class DevicePattern {
   Words read_answer() const;
   void clear_answer() const;
 
-  cl::CommandQueue queue_;
+  Queue queue_;
   cl::Kernel fill_;
   cl::Kernel check_;
   cl::Buffer answer_;

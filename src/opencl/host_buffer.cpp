@@ -7,7 +7,7 @@ namespace pcie_bandwidth::opencl {
 HostBuffer::~HostBuffer() {
   if (mapped_ != nullptr)
     clEnqueueUnmapMemObject(queue_(), buffer_(), mapped_, 0, nullptr, nullptr);
-  drain(queue_);
+  queue_.drain();
 }
 
 std::span<std::byte> HostBuffer::bytes() {

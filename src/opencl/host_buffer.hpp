@@ -15,7 +15,7 @@ class HostBuffer {
   explicit HostBuffer(std::unique_ptr<Pages> pages, Bytes size)
       : pages_(std::move(pages)), size_(size) {}
   // Pinned: `buffer` wraps `pages`, or the driver's own memory if there are none.
-  HostBuffer(std::unique_ptr<Pages> pages, Bytes size, cl::Buffer buffer, cl::CommandQueue queue)
+  HostBuffer(std::unique_ptr<Pages> pages, Bytes size, cl::Buffer buffer, Queue queue)
       : pages_(std::move(pages)),
         size_(size),
         buffer_(std::move(buffer)),
@@ -40,7 +40,7 @@ class HostBuffer {
   std::unique_ptr<Pages> pages_;
   Bytes size_;
   cl::Buffer buffer_;
-  cl::CommandQueue queue_;
+  Queue queue_;
   std::byte* mapped_ = nullptr;
   std::optional<HostFacts> facts_;
 };

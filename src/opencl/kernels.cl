@@ -45,11 +45,11 @@ kernel void copy_bytes(global uint4* restrict to, global const uint4* restrict f
 
 // Only one work-group runs the chase. Its number picks the compute unit, and those lie at
 // different distances from the link.
-kernel void chase(global const uint* chain, uint start, uint steps, uint group, global uint* end) {
+kernel void chase(global const uint* chain, uint steps, uint group, global uint* position) {
   if (get_group_id(0) != group) return;
-  uint at = start;
+  uint at = *position;
   for (uint step = 0; step < steps; ++step) at = chain[at];
-  *end = at;
+  *position = at;
 }
 
 // Some drivers raise the link's speed only for a GPU that computes.

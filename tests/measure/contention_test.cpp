@@ -16,6 +16,7 @@ Groups groups_of(const Run& run) {
   Groups groups;
   for (const SharingGroup& group : run.contention.at(0).groups) {
     std::vector<unsigned> gpus;
+    gpus.reserve(group.gpus.size());
     for (const GpuIndex gpu : group.gpus) gpus.push_back(number_of(gpu));
     groups[gpus] = std::lround(group.capacity.gb_s());
   }

@@ -48,6 +48,7 @@ TEST(Seats, AreDistinctCoresOnEachGpusNodeWhileTheyLast) {
   for (const unsigned gpu : {0, 1, 2}) world.gpus[gpu].node = NodeId(1);
   const auto run = world.run({.all_gpus = true, .size_count = 1});
   std::vector<unsigned> cores;
+  cores.reserve(run.results.size());
   for (const Result& result : run.results) cores.push_back(number_of(result.placement.core));
   EXPECT_EQ(cores, (std::vector<unsigned>{8, 9, 8, 0}));
   EXPECT_EQ(result_of(run, 0).placement.memory_node, NodeId(1));

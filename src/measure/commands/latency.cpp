@@ -8,7 +8,7 @@ namespace pcie_bandwidth::measure {
 namespace {
 
 constexpr Bytes word = 4_B;
-// Far more lines than one batch reads on any link, so that no read finds its line in a cache.
+// Enough lines that one launch of the chase lasts milliseconds on any link.
 constexpr Bytes chain_size = 2_MiB;
 // A 99th percentile needs many samples. -i counts hundreds of copies, and fours of chases.
 constexpr unsigned copies_per_iteration = 100;

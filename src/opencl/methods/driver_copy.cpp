@@ -11,14 +11,14 @@ class DriverCopy : public Transfer {
     const auto host = host_.first(spec_.size);
     if (spec_.method == Method::blocking_copy) {
       for (unsigned copy = 0; copy < copies; ++copy) {
-        copy_now(queue_, spec_.direction, device_, 0_B, host);
+        queue_.copy_now(spec_.direction, device_, 0_B, host);
       }
       // A blocking write may return as soon as the driver has taken the data.
       if (spec_.direction == Direction::h2d) queue_.finish();
       return moved(copies);
     }
     for (unsigned copy = 0; copy < copies; ++copy) {
-      enqueue_copy(queue_, spec_.direction, device_, 0_B, host);
+      queue_.enqueue_copy(spec_.direction, device_, 0_B, host);
     }
     queue_.finish();
     return moved(copies);
@@ -49,7 +49,7 @@ class Wake : public DriverCopy {
   }
 
  private:
-  cl::CommandQueue side_queue_;
+  Queue side_queue_;
   cl::Kernel spin_;
   std::size_t items_;
   cl::Buffer sink_;

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <bit>
 #include <cstring>
 
@@ -13,7 +14,7 @@ class HostRead : public Stream {
   explicit HostRead(const StreamSetup& setup)
       : queue_(setup.lane.queue()),
         kernel_(setup.lane.context().make_kernel("chase")),
-        end_(setup.lane.context().make_device_buffer(Bytes(sizeof(cl_uint)))),
+        position_(setup.lane.context().make_device_buffer(Bytes(sizeof(cl_uint)))),
         groups_(setup.lane.context().device().getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
         lines_(static_cast<cl_uint>(setup.spec.capacity / line_size - 1) | 1U) {
     HostBuffer& host =
@@ -25,14 +26,18 @@ class HostRead : public Stream {
     }
     facts_ = host.facts(setup.work.numa());
     chain_ = host.for_kernels();
+    queue_.enqueueFillBuffer(position_, entry_of(0), 0, sizeof(cl_uint));
   }
 
   Moved batch(unsigned copies) override {
     const cl_uint steps = copies * reads_per_copy;
-    // A large prime visits every compute unit, and far-apart ones first.
-    group_ = (group_ + 7919) % groups_;
-    set_arguments(kernel_, chain_, entry_of(line_), steps, group_, end_);
-    queue_.enqueueNDRangeKernel(kernel_, cl::NullRange, groups_, 1);
+    // A launch reads no line twice, or the second read would come from the GPU's cache.
+    for (cl_uint done = 0; done < steps; done += lines_) {
+      // A large prime visits every compute unit, and far-apart ones first.
+      group_ = (group_ + 7919) % groups_;
+      set_arguments(kernel_, chain_, std::min(steps - done, lines_), group_, position_);
+      queue_.enqueueNDRangeKernel(kernel_, cl::NullRange, groups_, 1);
+    }
     queue_.finish();
     line_ = (line_ + steps) % lines_;
     return {.h2d = Bytes(sizeof(cl_uint)) * steps};
@@ -42,7 +47,7 @@ class HostRead : public Stream {
     using Entry = std::array<std::uint8_t, sizeof(cl_uint)>;
     const auto expected = std::bit_cast<Entry>(entry_of(line_));
     Entry found{};
-    copy_now(queue_, Direction::d2h, end_, 0_B, std::as_writable_bytes(std::span(found)));
+    queue_.copy_now(Direction::d2h, position_, 0_B, std::as_writable_bytes(std::span(found)));
     if (found == expected) return {.intact = Bytes(sizeof found)};
     return {.corruptions = {{.expected = {expected.begin(), expected.end()},
                              .found = {found.begin(), found.end()}}}};
@@ -59,10 +64,10 @@ class HostRead : public Stream {
     return static_cast<cl_uint>(line_size * (line % lines_) / Bytes(sizeof(cl_uint)));
   }
 
-  cl::CommandQueue queue_;
+  Queue queue_;
   cl::Kernel kernel_;
   cl::Buffer chain_;
-  cl::Buffer end_;
+  cl::Buffer position_;
   cl_uint groups_;
   cl_uint lines_;
   cl_uint group_ = 0;

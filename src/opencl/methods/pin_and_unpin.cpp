@@ -21,8 +21,8 @@ class PinAndUnpin : public Transfer {
       } catch (const cl::Error& error) {
         throw DeviceError(ProblemKind::unsupported, describe(error));
       }
-      enqueue_copy(queue_, Direction::h2d, device_, 0_B,
-                   {static_cast<std::byte*>(pinned), spec_.size.count()});
+      queue_.enqueue_copy(Direction::h2d, device_, 0_B,
+                          {static_cast<std::byte*>(pinned), spec_.size.count()});
       queue_.enqueueUnmapMemObject(buffer, pinned);
       queue_.finish();
     }

@@ -38,7 +38,7 @@ class RoundTrip : public Stream {
   }
   RoundTrip(const RoundTrip&) = delete;
   RoundTrip& operator=(const RoundTrip&) = delete;
-  ~RoundTrip() override { drain(up_); }
+  ~RoundTrip() override { up_.drain(); }
 
   Moved batch(unsigned /*copies*/) override { return turn(both_ways_ || sent_ == returned_); }
 
@@ -74,8 +74,8 @@ class RoundTrip : public Stream {
     const bool give_back = returned_ < sent_;
     for (unsigned transfer = 0; transfer < spec_.transfers_per_turn; ++transfer) {
       const Bytes at = spec_.size * transfer;
-      if (send) enqueue_copy(down_, Direction::d2h, source(sent_), at, host(sent_, at));
-      if (give_back) enqueue_copy(up_, Direction::h2d, sink(returned_), at, host(returned_, at));
+      if (send) down_.enqueue_copy(Direction::d2h, source(sent_), at, host(sent_, at));
+      if (give_back) up_.enqueue_copy(Direction::h2d, sink(returned_), at, host(returned_, at));
     }
     down_.flush();
     up_.flush();
@@ -106,7 +106,7 @@ class RoundTrip : public Stream {
       corruption->direction = Direction::d2h;
     } else {
       std::vector<std::byte> arrived(size.count());
-      copy_now(side_, Direction::d2h, sink(checked_), at, arrived);
+      side_.copy_now(Direction::d2h, sink(checked_), at, arrived);
       // If the word is right after all, the card misread it, and neither direction is to blame.
       corruption = pattern.check(arrived, at).value_or(Corruption{.offset = at});
       if (!corruption->found.empty()) corruption->direction = Direction::h2d;
@@ -125,9 +125,9 @@ class RoundTrip : public Stream {
   StreamSpec spec_;
   bool both_ways_;
   Bytes turn_;
-  cl::CommandQueue down_;
-  cl::CommandQueue up_;
-  cl::CommandQueue side_;
+  Queue down_;
+  Queue up_;
+  Queue side_;
   DevicePattern on_device_;
   std::vector<cl::Buffer> sources_;
   std::vector<cl::Buffer> sinks_;

@@ -66,7 +66,7 @@ class StagedCopy : public Transfer {
       if (spec_.direction == Direction::h2d) {
         std::memcpy(slot.pinned.data(), slot.pageable.data(), size.count());
       }
-      enqueue_copy(queue_, spec_.direction, device_, offset, slot.pinned, &slot.done);
+      queue_.enqueue_copy(spec_.direction, device_, offset, slot.pinned, &slot.done);
       queue_.flush();
     }
     complete(slots.at(turn));

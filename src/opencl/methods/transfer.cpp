@@ -23,7 +23,7 @@ Transfer::Transfer(const StreamSetup& setup, Purpose purpose)
   if (!host_.holds) work_.fill(host_.bytes(), pattern_);
   host_.holds = pattern_;
   if (spec_.direction == Direction::d2h) {
-    copy_now(queue_, Direction::h2d, device_, 0_B, host_.first(spec_.size));
+    queue_.copy_now(Direction::h2d, device_, 0_B, host_.first(spec_.size));
     if (spec_.verify) host_.holds.reset();  // until it is found to have come back whole
   }
 }
@@ -62,7 +62,7 @@ std::optional<Corruption> Transfer::check_device() {
     const auto part =
         part_of(room, piece * (offset / piece % 2), std::min(piece, spec_.size - offset));
     part.front() = ~std::byte{pattern_.byte_at(offset)};  // it may hold these very bytes already
-    enqueue_copy(queue_, Direction::d2h, device_, offset, part);
+    queue_.enqueue_copy(Direction::d2h, device_, offset, part);
     queue_.flush();
     return part;
   };

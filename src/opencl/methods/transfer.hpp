@@ -11,7 +11,7 @@ class Transfer : public Stream {
   Transfer(const StreamSetup& setup, Purpose purpose);
   Transfer(const Transfer&) = delete;
   Transfer& operator=(const Transfer&) = delete;
-  ~Transfer() override { drain(queue_); }
+  ~Transfer() override { queue_.drain(); }
 
   void spoil_destination() override;
   Checked verify() override;
@@ -26,7 +26,7 @@ class Transfer : public Stream {
   StreamSpec spec_;
   const HostWork& work_;
   HostBuffer& host_;
-  cl::CommandQueue queue_;
+  Queue queue_;
   cl::Buffer device_;
 
  private:
