@@ -35,24 +35,10 @@ Dips dips_in(const std::vector<RateRange>& stretches) {
   return dips;
 }
 
-// A late reading of the clock moves time from one sample to the one before, though the link never
-// slowed. Samples are of equal bytes, so the harmonic mean is the true rate of the two.
-std::vector<Rate> without_late_readings(std::vector<Rate> samples) {
-  const Rate ceiling =
-      percentile(samples, threshold::usual_level).value_or(Rate{}) * threshold::catching_up;
-  for (std::size_t late = 1; late < samples.size(); ++late) {
-    Rate& before = samples[late - 1];
-    if (samples[late] <= ceiling) continue;
-    before = samples[late] = before * (2 * (samples[late] / (before + samples[late])));
-  }
-  return samples;
-}
-
 Dips dips_in(const std::vector<Rate>& samples) {
   std::vector<RateRange> stretches;
   stretches.reserve(samples.size());
-  for (const Rate sample : without_late_readings(samples))
-    stretches.push_back({sample, sample, sample});
+  for (const Rate sample : samples) stretches.push_back({sample, sample, sample});
   return dips_in(stretches);
 }
 

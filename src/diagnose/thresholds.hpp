@@ -33,9 +33,6 @@ inline constexpr std::size_t falls_kept = 100;
 
 // A rate's usual level is its upper quartile: the median of a swinging rate may be either level.
 inline constexpr double usual_level = 0.75;
-// No link speeds up by this much. Such a sample began late, because the host was slow to notice
-// that the one before had ended.
-inline constexpr double catching_up = 1.2;
 // Healthy links vary by a few percent. A dip ends above a higher mark than it began at, or a rate
 // that hovers at the mark would count many times.
 inline constexpr double dip_begins = 0.70;

@@ -161,12 +161,6 @@ TEST(UnsteadyRate, IsNotConfirmedByTheHiccupsThatRaisedTheDoubt) {
   EXPECT_EQ(judged(run), "pass");
 }
 
-TEST(UnsteadyRate, IsNotSeenInSamplesThatALoadedHostTimedLate) {
-  auto run = run_at({26});
-  run.results[0].samples = samples_of({26, 26, 17, 55, 26}, 6);
-  EXPECT_EQ(judged(run), "pass");
-}
-
 Run soak_with(std::initializer_list<std::pair<double, double>> lowest_and_highest) {
   auto run = run_at({26}, Command::soak);
   Soak& soak = run.soaks.emplace_back();
