@@ -136,6 +136,13 @@ TEST(Fleet, AReplacedCardTakesItsFailureAlong) {
   EXPECT_EQ(findings_of({failing(checked("a", 1), 0), newer}), Texts{});
 }
 
+TEST(Fleet, ACardThatIsBackIsNotMissing) {
+  auto before = measured("a", 1);
+  before.findings = {{FindingCode::gpu_missing, Severity::warn, {}, PciAddress{0, 2}}};
+  EXPECT_EQ(findings_of({before, later(checked("a", 1))}), Texts{"a gpu-missing "});
+  EXPECT_EQ(findings_of({before, later(checked("a", 2))}), Texts{});
+}
+
 TEST(Fleet, ANewerTopologyKeepsTheRatesAndTheLoadedLink) {
   auto idle = later(measured("a", 2));
   idle.command = Command::topology;

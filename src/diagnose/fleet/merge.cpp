@@ -47,7 +47,8 @@ class Merger {
     for (const Finding& finding : run.findings) {
       const bool of_counted =
           std::ranges::find_first_of(finding.gpus, counted) != finding.gpus.end();
-      if (finding.gpus.empty() ? leads : of_counted) add_finding(host_, finding);
+      if (finding.gpus.empty() ? leads && !is_back(finding, run) : of_counted)
+        add_finding(host_, finding);
     }
     if (!leads) return;
     host_.commands.push_back(command);
@@ -58,6 +59,14 @@ class Merger {
   FleetHost host() && { return std::move(host_); }
 
  private:
+  // Whether a card that an older run missed is in OpenCL now.
+  bool is_back(const Finding& finding, const FleetHost& run) const {
+    return &run != &newest_.host && finding.code == FindingCode::gpu_missing && finding.device &&
+           std::ranges::any_of(newest_.host.gpus, [&](const FleetGpu& gpu) {
+             return gpu.index && gpu.pci == finding.device;
+           });
+  }
+
   // The GPUs of which this run has the last word for its command.
   std::vector<GpuIndex> add_gpus(const FleetHost& run, Command command) {
     std::vector<GpuIndex> counted;

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "../thresholds.hpp"
 #include "census.hpp"
 #include "parts.hpp"
 #include "pcie_bandwidth/model/statistics.hpp"
@@ -7,8 +8,6 @@
 namespace pcie_bandwidth::diagnose {
 namespace {
 
-// Healthy twins differ by a few percent, so a smaller shortfall is never an outlier.
-constexpr double least_shortfall = 0.10;
 // Where a fleet scatters, an outlier must lie five standard deviations out (of 1.4826 spreads
 // each), which chance gives about once in three million GPUs.
 constexpr double spreads_to_outlier = 5 * 1.4826;
@@ -30,7 +29,8 @@ FleetGroup group_of(const GroupKey& key, const std::vector<Rate>& rates) {
   FleetGroup group{model, direction, copying, small_size, remote, *median(rates), {}, rates};
   if (rates.size() >= fewest_for_outliers) {
     const double scatter = spreads_to_outlier * spread(rates).value_or(0);
-    group.threshold = group.median * (1 - std::clamp(scatter, least_shortfall, most_shortfall));
+    group.threshold =
+        group.median * (1 - std::clamp(scatter, threshold::odd_deficit, most_shortfall));
   }
   return group;
 }
@@ -49,7 +49,7 @@ void grade_rates(FleetHost& host, FleetGpu& gpu, const std::map<GroupKey, FleetG
     if (group.rates.size() > 1) rate.deviation = rate.rate / group.median - 1;
     const auto in_slot = slots.usual({*key, place_of(gpu)});
     rate.outlier = rate.rate < group.threshold &&
-                   (!in_slot || rate.rate < *in_slot * (1 - least_shortfall / 2));
+                   (!in_slot || rate.rate < *in_slot * (1 - threshold::odd_deficit / 2));
     if (!rate.outlier) continue;
     const bool first = finding.message.empty();
     finding.direction = first ? std::optional(direction) : std::nullopt;
