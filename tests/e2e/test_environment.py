@@ -48,8 +48,9 @@ def test_cards_with_one_domainless_address_stay_apart(measure):
     assert len(outcome.json["results"]) == 4 and outcome.alarms() == []
 
 
-def test_nvidias_driver_is_found_without_an_icd_file(measure):
-    outcome = measure(gpus(1, registered=False), *SMALL)
+@pytest.mark.parametrize("env", [{}, {"OCL_ICD_FILENAMES": "libnvidia-opencl.so.1"}])
+def test_nvidias_driver_is_found_without_an_icd_file(measure, env):
+    outcome = measure(gpus(1, registered=False), *SMALL, env=env)
     assert outcome.one("gpus")["kind"] == "discrete" and outcome.one("results")["verified"]
 
 

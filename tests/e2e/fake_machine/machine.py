@@ -56,7 +56,6 @@ class Gpu:
     memory: int = 4096 * MIB
     largest_buffer: int = 1024 * MIB
 
-    on_bus: bool = True
     kernel_driver: str | bool = True  # True is the vendor's own, False none
     in_opencl: bool = True
     registered: bool = True  # False leaves NVIDIA's driver without an .icd file

@@ -54,9 +54,7 @@ class Tree:
         (self.root / "bus/pci/devices").mkdir(parents=True)
         for part in gpus_in(machine) if machine.hidden else machine.children:
             first = gpus_in(part)[0]
-            if not first.on_bus:
-                self.addresses[first] = f"{first.domain:04x}:f0:{len(self.addresses):02x}.0"
-            elif first.integrated:
+            if first.integrated:
                 self._add_part(part, None, self._root_slot(0, INTEGRATED_SLOT))
             elif machine.hidden:
                 self._add_part(part, None, self._root_slot(first.domain))
