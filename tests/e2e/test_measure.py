@@ -43,6 +43,17 @@ def test_unequal_shares_of_an_uplink_and_a_simultaneous_total(measure):
     assert outcome.alarms() == []
 
 
+@pytest.mark.parametrize("count", [1, 2, 8])
+def test_true_rates_on_the_real_clock(measure, count):
+    # A sample takes 0.1 s or more, so that waking late hardly shows.
+    cards = [Gpu(0.02, weight=3, link=None), *(Gpu(0.01, link=None) for _ in range(count - 1))]
+    machine = Machine(Switch(*cards[:2], rate=0.02), *cards[2:], hidden=True)
+    outcome = measure(machine, "--min-size", "2M", "-s", "1", "-i", "5", "-g", "all",
+                      "--no-verify", env={"LD_PRELOAD": ""})
+    rates = [0.02] if count == 1 else [0.015, 0.005, *[0.01] * (count - 2)]
+    assert [result["gb_s"] for result in outcome.json["results"]] == near(rates)
+
+
 def test_both_directions_really_overlap(measure):
     outcome = measure(Machine(Gpu(0.07, d2h=0.21, both=0.22)), *SMALL, "-d", "d2h,bidir")
     assert outcome.rate(direction="d2h", bidirectional=False) == near(0.21)
