@@ -143,13 +143,18 @@ ExitStatus look_at_machine(const Options& options, const CommandLine& command_li
 }
 
 ExitStatus run_on_machine(const Options& options, const CommandLine& command_line) {
+  const Request& request = options.request;
+  if (request.command == Command::tune || request.command == Command::latency ||
+      std::ranges::count(request.engines, Engine::kernel) > 0) {
+    opencl::flush_caches_between_kernels();
+  }
   measure::Machine machine{.scheduler = measure::make_scheduler()};
   watch_signals([scheduler = machine.scheduler] { scheduler->interrupt(); });
   const ExitStatus status =
       guarded([&] { return look_at_machine(options, command_line, machine); });
   const auto signalled = interrupted_status();
   const ExitStatus released = guarded([&] {
-    const bool clean = release(machine, std::min(options.request.timeout, longest_release));
+    const bool clean = release(machine, std::min(request.timeout, longest_release));
     return clean ? ExitStatus::success : ExitStatus::failed;
   });
   // Destructors and exit handlers would call into a driver that may never return.

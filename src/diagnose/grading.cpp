@@ -4,6 +4,7 @@
 
 #include "ability.hpp"
 #include "pcie_bandwidth/diagnose/diagnose.hpp"
+#include "pcie_bandwidth/model/runtimes.hpp"
 #include "pcie_bandwidth/model/statistics.hpp"
 #include "steadiness.hpp"
 #include "thresholds.hpp"
@@ -52,8 +53,9 @@ bool rates_count(const Run& run, const Gpu& gpu) {
 bool is_undisturbed(const Run& run, const Gpu& gpu, const Result& result) {
   const Soak* const soak = soak_of(run, gpu);
   const bool alone = soak != nullptr ? !soak->slowed_by_others : result.alongside.empty();
-  return result.rate && alone && result.memory == Memory::pinned && result.engine == Engine::dma &&
-         gpu.attachment != Attachment::shared_memory && is_large(run, gpu, result.size);
+  return result.rate && alone && result.memory == Memory::pinned && pins_memory(gpu) &&
+         result.engine == Engine::dma && gpu.attachment != Attachment::shared_memory &&
+         is_large(run, gpu, result.size);
 }
 
 bool is_remote(const Run& run, const Gpu& gpu, const Result& result) {

@@ -8,6 +8,7 @@
 #include "pcie_bandwidth/diagnose/diagnose.hpp"
 #include "pcie_bandwidth/measure/inventory.hpp"
 #include "pcie_bandwidth/measure/pending.hpp"
+#include "pcie_bandwidth/model/runtimes.hpp"
 
 namespace pcie_bandwidth::measure {
 namespace {
@@ -26,6 +27,15 @@ std::vector<Gpu> gpus_of(const std::vector<Offer>& cards) {
   gpus.reserve(cards.size());
   for (const Offer& card : cards) gpus.push_back(card.gpu);
   return gpus;
+}
+
+// The GPU in a CPU must not make up for a missing card.
+unsigned count_cards(const Inventory& inventory) {
+  const auto offered = gpus_of(inventory.cards);
+  const bool has_cards = std::ranges::count(offered, GpuKind::discrete, &Gpu::kind) > 0 ||
+                         std::ranges::count(inventory.absent, GpuKind::discrete, &Gpu::kind) > 0;
+  const GpuKind counted = has_cards ? GpuKind::discrete : GpuKind::integrated;
+  return static_cast<unsigned>(std::ranges::count(offered, counted, &Gpu::kind));
 }
 
 // Asked before we make a context, or we would find ourselves.
@@ -51,7 +61,7 @@ void note_what_rates_mean(const std::vector<Offer>& cards, Run& run) {
         "This machine has no GPU, so OpenCL's CPU device stands in: this is memory, not PCIe.");
   }
   for (const Offer& card : cards) {
-    if (card.pins_memory) continue;
+    if (pins_memory(card.gpu)) continue;
     run.notes.push_back(fmt::format(
         "The runtime of {} ({}) cannot pin memory, so its rates are those of pageable memory.",
         card.gpu.name, card.gpu.runtime.value_or("unknown")));
@@ -87,8 +97,7 @@ Run run_command(const Request& request, Machine& machine, const Observer& observ
   Run run{.command = request.command, .host = machine.host, .strict = request.expectations.strict};
   try {
     const Inventory inventory = take_inventory(machine, request.timeout);
-    if (!inventory.opencl_failed)
-      run.host.gpu_count = inventory.has_gpu() ? inventory.cards.size() : 0;
+    if (!inventory.opencl_failed) run.host.gpu_count = count_cards(inventory);
     run.notes = inventory.notes;
     if (request.command == Command::topology) {
       auto gpus = inventory.has_gpu() ? gpus_of(inventory.cards) : std::vector<Gpu>{};

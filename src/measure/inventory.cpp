@@ -6,6 +6,7 @@
 
 #include "pcie_bandwidth/measure/pending.hpp"
 #include "pcie_bandwidth/model/errors.hpp"
+#include "pcie_bandwidth/model/runtimes.hpp"
 
 namespace pcie_bandwidth::measure {
 namespace {
@@ -64,15 +65,13 @@ void add_bus_facts(Machine& machine, Duration timeout, Inventory& inventory) {
 
 }  // namespace
 
-std::vector<Offer> each_card_once(std::vector<Offer> offers, const std::vector<bool>& guessed) {
+std::vector<Offer> each_card_once(std::vector<Offer> offers) {
   const auto same_card = [&](std::size_t one, std::size_t other) {
     const Gpu& first = offers[one].gpu;
     const Gpu& second = offers[other].gpu;
-    // One runtime can give several cards the same address, if it leaves out the domain.
-    const bool same_platform = offers[one].platform == offers[other].platform;
-    if (same_platform && (guessed[one] || guessed[other])) return false;
     if (is_located(first) && is_located(second)) return first.pci == second.pci;
-    return !same_platform && first.uuid && first.uuid == second.uuid;
+    return offers[one].platform != offers[other].platform && first.uuid &&
+           first.uuid == second.uuid;
   };
   std::vector<std::size_t> kept;
   for (std::size_t position = 0; position < offers.size(); ++position) {
@@ -81,7 +80,7 @@ std::vector<Offer> each_card_once(std::vector<Offer> offers, const std::vector<b
         std::ranges::find_if(kept, [&](auto known) { return same_card(known, position); });
     if (twin == kept.end()) {
       kept.push_back(position);
-    } else if (offers[position].pins_memory && !offers[*twin].pins_memory) {
+    } else if (pins_memory(offers[position].gpu) && !pins_memory(offers[*twin].gpu)) {
       *twin = position;
     }
   }
@@ -107,13 +106,11 @@ Inventory take_inventory(Machine& machine, Duration timeout) {
     inventory.notes.push_back("OpenCL did not list its devices within " + to_string(timeout) +
                               ": a driver or a GPU is hung. See the kernel log (dmesg).");
   }
-  std::vector<bool> guessed;
   for (const Offer& offer : inventory.cards) {
     machine.devices.push_back(offer.device);
-    guessed.push_back(offer.gpu.pci_ambiguous);
   }
   add_bus_facts(machine, timeout, inventory);
-  inventory.cards = each_card_once(std::move(inventory.cards), guessed);
+  inventory.cards = each_card_once(std::move(inventory.cards));
   return inventory;
 }
 

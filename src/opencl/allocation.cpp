@@ -10,8 +10,7 @@ namespace {
 using Owned = std::unique_ptr<HostBuffer>;
 
 Owned wrap(Channel& channel, std::unique_ptr<Pages> pages, Bytes size) {
-  const cl::Buffer buffer(channel.context().get(), CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR,
-                          size.count(), pages->bytes().data());
+  const cl::Buffer buffer = channel.context().make_host_buffer(size, pages->bytes().data());
   return std::make_unique<HostBuffer>(std::move(pages), size, buffer, channel.queue());
 }
 
@@ -88,9 +87,7 @@ Owned allocate_for_copies(Channel& channel, const HostWork& work, const HostMemo
   if (kind.memory == Memory::pageable || kind.pinning != Pinning::driver) {
     if (Owned host = in_own_pages(channel, work, kind, size)) return host;
   }
-  const cl::Buffer buffer(channel.context().get(), CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR,
-                          size.count());
-  return in_driver_memory(channel, work, buffer, size);
+  return in_driver_memory(channel, work, channel.context().make_host_buffer(size, nullptr), size);
 }
 
 Owned allocate_for_kernels(Channel& channel, const HostWork& work, const HostMemory& kind,
@@ -102,9 +99,7 @@ Owned allocate_for_kernels(Channel& channel, const HostWork& work, const HostMem
     return in_driver_memory(channel, work, nvidia_host_buffer(context, size), size);
   }
   if (extensions.has("cl_intel_mem_force_host_memory")) {
-    const cl::Buffer buffer(context.get(), CL_MEM_READ_WRITE | CL_MEM_FORCE_HOST_MEMORY_INTEL,
-                            size.count());
-    return in_driver_memory(channel, work, buffer, size);
+    return in_driver_memory(channel, work, context.make_host_buffer(size, nullptr), size);
   }
   try {
     return proven_in_place(channel, work, kind, size);

@@ -25,6 +25,14 @@ cl::Buffer Context::make_device_buffer(Bytes size) {
   return {get(), CL_MEM_READ_WRITE, in_whole_pages(size).count()};
 }
 
+cl::Buffer Context::make_host_buffer(Bytes size, std::byte* pages) {
+  cl_mem_flags flags = pages != nullptr ? CL_MEM_USE_HOST_PTR : CL_MEM_ALLOC_HOST_PTR;
+  // Intel's runtime would otherwise keep a second copy on the card.
+  if (Extensions(device_).has("cl_intel_mem_force_host_memory"))
+    flags |= CL_MEM_FORCE_HOST_MEMORY_INTEL;
+  return {get(), CL_MEM_READ_WRITE | flags, size.count(), pages};
+}
+
 cl::Kernel Context::make_kernel(const char* name) {
   const cl::Context& context = get();
   const std::lock_guard lock(mutex_);

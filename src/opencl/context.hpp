@@ -16,6 +16,8 @@ class Context {
 
   Queue make_queue() { return {get(), device_}; }
   cl::Buffer make_device_buffer(Bytes size);
+  // Over `pages`, or in memory that the driver allocates if that is null.
+  cl::Buffer make_host_buffer(Bytes size, std::byte* pages);
   cl::Kernel make_kernel(const char* name);
 
  private:

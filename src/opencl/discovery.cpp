@@ -1,6 +1,6 @@
 #include "pcie_bandwidth/opencl/discovery.hpp"
 
-#include <algorithm>
+#include <cstdlib>
 
 #include "device.hpp"
 #include "identity.hpp"
@@ -25,13 +25,15 @@ Offer offer_of(const cl::Device& device, const std::string& runtime, unsigned pl
   Offer offer{.gpu = identify(device),
               .largest_buffer = Bytes(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()),
               .platform = platform,
-              .pins_memory = runtime != "rusticl" && runtime != "Clover",
               .device = make_device(device, numa)};
   offer.gpu.runtime = runtime;
   return offer;
 }
 
 }  // namespace
+
+// AMD's runtime otherwise lets one launch leave host memory in the GPU's cache for the next.
+void flush_caches_between_kernels() { setenv("AMD_OPT_FLUSH", "0", 0); }
 
 Offers find_offers(const std::shared_ptr<const Numa>& numa) {
   Offers found;

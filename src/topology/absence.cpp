@@ -30,7 +30,8 @@ std::string how_to_install(PciVendor maker) {
              "NVIDIA_DRIVER_CAPABILITIES=compute,utility.";
     case PciVendor::amd:
       return "Install AMD's OpenCL driver: ROCm's (rocm-opencl-icd, or rocm-opencl-runtime from "
-             "AMD) or Mesa's (mesa-opencl-icd), over the amdgpu kernel driver.";
+             "AMD) or Mesa's (mesa-opencl-icd, with RUSTICL_ENABLE=radeonsi), over the amdgpu "
+             "kernel driver.";
     case PciVendor::intel:
       return "Install Intel's OpenCL driver (intel-opencl-icd), over the i915 or xe kernel driver.";
     default:

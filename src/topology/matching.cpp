@@ -33,6 +33,8 @@ bool could_be(const Gpu& offered, const BusCard& card) {
   if (!offered.pci) return maker_fits || card.id.vendor == PciVendor::microsoft;
   PciAddress in_its_domain = *offered.pci;
   in_its_domain.domain = card.address.domain;
+  // The partitions of an AMD Instinct card pose as its further functions.
+  if (card.id.vendor == PciVendor::amd && card.address.function == 0) in_its_domain.function = 0;
   return maker_fits && in_its_domain == card.address;
 }
 

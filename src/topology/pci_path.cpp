@@ -83,6 +83,8 @@ std::optional<GpuKind> kind_of(PciId id, PciClass pci_class) {
 }
 
 bool is_integrated(const PciPath& path) {
+  if (is_one_of(path.back().id, amd, {0x74a0}))
+    return true;  // MI300A, which ROCm 6.0 calls discrete
   const PciDevice& top = path.front();
   if (top.address.domain != 0 || top.address.bus != 0) return false;
   if (path.size() == 1) return top.id.vendor == intel && top.address.device == 2;

@@ -38,17 +38,20 @@ LinkMode mode_in(const Path& folder, const std::string& prefix) {
           parse_width(read_text(folder / (prefix + "_link_width")))};
 }
 
-// The number by which ROCm's kernel driver knows a GPU.
-std::optional<std::uint64_t> compute_id_of(const Path& kfd, const PciAddress& address) {
-  const std::uint64_t location = address.bus * 256U + address.device * 8U + address.function;
+// The numbers by which ROCm's kernel driver knows a GPU: one for each partition, which takes the
+// place of the PCI function.
+std::vector<std::uint64_t> compute_ids_of(const Path& kfd, const PciAddress& address) {
+  std::vector<std::uint64_t> ids;
   for (const Path& node : entries_of(kfd / "topology/nodes")) {
     const auto properties = read_text(node / "properties");
-    if (count_of(properties, "location_id") == location &&
+    const auto location = count_of(properties, "location_id");
+    const auto id = parse_count(read_text(node / "gpu_id"));
+    if (id && location && *location / 8 == address.bus * 32U + address.device &&
         count_of(properties, "domain").value_or(0) == address.domain) {
-      return parse_count(read_text(node / "gpu_id"));
+      ids.push_back(*id);
     }
   }
-  return std::nullopt;
+  return ids;
 }
 
 }  // namespace
@@ -128,12 +131,12 @@ std::optional<std::string> Sysfs::driver_of(const PciAddress& address) const {
 
 std::optional<bool> Sysfs::has_compute_queues(const PciAddress& address) const {
   const Path kfd = root_ / "class/kfd/kfd";
-  const auto id = compute_id_of(kfd, address);
-  if (!id || !is_present(kfd / "proc")) return std::nullopt;
+  const auto ids = compute_ids_of(kfd, address);
+  if (ids.empty() || !is_present(kfd / "proc")) return std::nullopt;
   for (const Path& process : entries_of(kfd / "proc")) {
     if (process.filename() == std::to_string(getpid())) continue;
     for (const Path& queue : entries_of(process / "queues")) {
-      if (parse_count(read_text(queue / "gpuid")) == id) return true;
+      if (std::ranges::count(ids, parse_count(read_text(queue / "gpuid"))) > 0) return true;
     }
   }
   return false;

@@ -14,6 +14,12 @@ TEST(NotGraded, CoversWhatDoesNotMoveAtThePcieRate) {
   }
 }
 
+TEST(NotGraded, CoversARuntimeThatCannotPin) {
+  auto run = run_at({6});
+  run.gpus[0].runtime = "rusticl";
+  EXPECT_EQ(judged(run), "ungraded: not-graded info");
+}
+
 TEST(Verdict, IsNoPassWithoutEveryRate) {
   auto run = run_at({26});
   run.complete = false;

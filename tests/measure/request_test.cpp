@@ -63,22 +63,31 @@ TEST(Seats, AGrantFarFromTheGpuIsUsedAndReported) {
   EXPECT_EQ(alarms_of(run), std::vector{FindingCode::remote_memory});
 }
 
-Offer offer(unsigned platform, std::optional<PciAddress> pci, bool pins_memory = true) {
-  return {.gpu = {.vendor = "AMD", .pci = pci}, .platform = platform, .pins_memory = pins_memory};
+Offer offer(unsigned platform, const char* runtime, std::optional<PciAddress> pci) {
+  return {.gpu = {.vendor = "AMD", .pci = pci, .runtime = runtime}, .platform = platform};
 }
 
-TEST(Cards, OneOnTwoPlatformsCountsOnceUnderTheRuntimeThatPins) {
-  const auto cards = each_card_once({offer(0, PciAddress{.bus = 3}, false),
-                                     offer(1, PciAddress{.bus = 3}), offer(2, std::nullopt)},
-                                    {false, true, false});
+TEST(Cards, OneOnSeveralPlatformsCountsOnceUnderTheRuntimeThatPins) {
+  const PciAddress card{.bus = 3};
+  const auto cards = each_card_once({offer(0, "rusticl", card), offer(1, "ROCm", card),
+                                     offer(1, "ROCm", card), offer(2, "Clover", std::nullopt)});
   ASSERT_EQ(cards.size(), 1U);
-  EXPECT_EQ(cards[0].platform, 1U);
+  EXPECT_EQ(cards[0].gpu.runtime, "ROCm");
   EXPECT_EQ(cards[0].gpu.index, GpuIndex(0));
 }
 
-TEST(Cards, ThoseThatShareADomainlessAddressStayApart) {
-  EXPECT_EQ(each_card_once(std::vector(4, offer(0, PciAddress{})), std::vector(4, true)).size(),
-            4U);
+TEST(Cards, ThoseThatShareAnAmbiguousAddressStayApart) {
+  Offer domainless = offer(0, "ROCm", PciAddress{});
+  domainless.gpu.pci_ambiguous = true;
+  EXPECT_EQ(each_card_once(std::vector(4, domainless)).size(), 4U);
+}
+
+TEST(Cards, AnIntegratedGpuDoesNotMakeUpForAMissingCard) {
+  Simulation world(2);
+  world.gpus[0].kind = GpuKind::integrated;
+  const auto run = world.run({.command = Command::check, .expectations = {.gpu_count = 2}});
+  EXPECT_EQ(run.host.gpu_count, 1U);
+  EXPECT_EQ(alarms_of(run), std::vector{FindingCode::gpu_missing});
 }
 
 }  // namespace

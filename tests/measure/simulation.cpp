@@ -158,6 +158,7 @@ Run Simulation::run(const Request& request) {
   for (unsigned at = 0; at < gpus.size(); ++at) {
     found.offers.push_back({.gpu = {.name = "Simulated",
                                     .model = "Simulated",
+                                    .kind = gpus[at].kind,
                                     .pci = address_of(at),
                                     .numa_node = gpus[at].node,
                                     .memory = 80_GiB},

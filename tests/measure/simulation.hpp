@@ -23,6 +23,7 @@ struct SimulatedGpu {
   Duration hangs_at = Scheduler::forever;
   Duration lost_at = Scheduler::forever;
   bool busy = false;
+  GpuKind kind = GpuKind::discrete;
   Bytes largest_buffer = 16_GiB;
 };
 

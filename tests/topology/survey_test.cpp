@@ -155,6 +155,19 @@ TEST_F(Survey, SettlesADomainlessAddressOnlyIfOneCardFits) {
   EXPECT_EQ(unsettled[0].link, Link{});
 }
 
+TEST_F(Survey, ThePartitionsOfAnAmdCardAreThatCard) {
+  const PciAddress card{.bus = 0xc1};
+  Gpu first = offered_at(card, "AMD Instinct MI300X");
+  first.pci_ambiguous = true;
+  Gpu second = first;
+  second.pci->function = 1;
+  sys.add_at(card, {}, {gen4x16, gen4x16, amd}, display_class);
+  const auto gpus = sys.open()->survey({first, second});
+  ASSERT_EQ(gpus.size(), 2);
+  EXPECT_EQ(gpus[1].pci, card);
+  EXPECT_FALSE(gpus[1].pci_ambiguous);
+}
+
 TEST_F(Survey, AnAmdGpuIsBusyWhenAnotherProcessHasAQueueOnIt) {
   const PciAddress gpu{.domain = 1, .bus = 3};
   sys.add_at(gpu, {}, {.id = amd}, display_class);
@@ -164,7 +177,9 @@ TEST_F(Survey, AnAmdGpuIsBusyWhenAnotherProcessHasAQueueOnIt) {
   sys.write("class/kfd/kfd/proc/" + std::to_string(getpid()) + "/queues/0/gpuid", "4242");
   sys.write("class/kfd/kfd/proc/9999999/queues/0/gpuid", "17");
   EXPECT_EQ(sys.open()->busy(gpu), false);
-  sys.write("class/kfd/kfd/proc/9999999/queues/1/gpuid", "4242");
+  sys.write("class/kfd/kfd/topology/nodes/3/properties", "location_id 769\ndomain 1\n");
+  sys.write("class/kfd/kfd/topology/nodes/3/gpu_id", "4243\n");
+  sys.write("class/kfd/kfd/proc/9999999/queues/1/gpuid", "4243");
   EXPECT_EQ(sys.open()->busy(gpu), true);
 }
 

@@ -17,9 +17,9 @@ struct Inventory {
 // Asks OpenCL and the bus. Makes no context.
 Inventory take_inventory(Machine& machine, Duration timeout);
 
-// Merges the offers that are the same card, and numbers the rest. `guessed` says which addresses
-// came from the runtime without a domain.
-std::vector<Offer> each_card_once(std::vector<Offer> offers, const std::vector<bool>& guessed);
+// Merges the offers that are the same card, or parts of it, and numbers the rest. An ambiguous
+// address merges nothing.
+std::vector<Offer> each_card_once(std::vector<Offer> offers);
 
 // Throws CannotProceed, with the reason, unless the command has something to measure.
 void require_a_device(const Inventory& inventory, const Host& host, Command command);

@@ -7,6 +7,9 @@
 
 namespace pcie_bandwidth::opencl {
 
+// For a run that times kernels. Call it before any thread starts, since it sets a variable.
+void flush_caches_between_kernels();
+
 // Asks every platform, in the loader's order. Makes no context.
 Offers find_offers(const std::shared_ptr<const Numa>& numa);
 

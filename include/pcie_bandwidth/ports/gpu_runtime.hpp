@@ -103,7 +103,6 @@ struct Offer {
   Gpu gpu;
   Bytes largest_buffer;
   unsigned platform = 0;
-  bool pins_memory = true;  // false where mapping a buffer only makes a copy of it
   std::shared_ptr<Device> device;
 };
 

@@ -3,6 +3,7 @@
 #include "../grading.hpp"
 #include "../thresholds.hpp"
 #include "findings.hpp"
+#include "pcie_bandwidth/model/runtimes.hpp"
 #include "wording.hpp"
 
 namespace pcie_bandwidth::diagnose {
@@ -68,6 +69,10 @@ std::optional<Obstacle> obstacle_to_grading(const Subject& subject) {
   }
   if (subject.min_rate) return std::nullopt;
   if (!gradable_link_rate(gpu)) return Obstacle{why_no_link(gpu)};
+  if (!pins_memory(gpu)) {
+    return Obstacle{"its runtime copies through the CPU, which is slower than the link",
+                    "Install the OpenCL driver of the card's maker, or give 'check' a --min-rate."};
+  }
   for (const Result* result : results) {
     if (auto excuse = verdict ? excuse_for(subject, *result) : std::nullopt) return excuse;
   }

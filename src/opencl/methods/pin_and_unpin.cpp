@@ -15,8 +15,7 @@ class PinAndUnpin : public Transfer {
       cl::Buffer buffer;
       void* pinned = nullptr;
       try {
-        buffer = cl::Buffer(lane_.context().get(), CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR,
-                            memory.size(), memory.data());
+        buffer = lane_.context().make_host_buffer(spec_.capacity, memory.data());
         pinned = queue_.enqueueMapBuffer(buffer, CL_TRUE, CL_MAP_READ, 0, memory.size());
       } catch (const cl::Error& error) {
         throw DeviceError(ProblemKind::unsupported, describe(error));
