@@ -1,6 +1,7 @@
 #include "columns.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "pcie_bandwidth/model/statistics.hpp"
 
@@ -23,8 +24,8 @@ bool as_fast_as(const Column& column, const Column& fastest) {
   });
 }
 
-std::vector<MatrixCell> rank(const std::vector<Seat>& seats, const std::vector<Column>& columns,
-                             std::optional<NodeId> own_node) {
+std::vector<MatrixCell> rank(const Run& run, const std::vector<Seat>& seats,
+                             const std::vector<Column>& columns) {
   const Column fastest = std::ranges::max(columns, {}, sum);
   std::vector<MatrixCell> cells;
   for (std::size_t at = 0; at < seats.size(); ++at) {
@@ -36,9 +37,13 @@ std::vector<MatrixCell> rank(const std::vector<Seat>& seats, const std::vector<C
     }
     cell.equal_to_best = as_fast_as(columns[at], fastest);
   }
-  // Among equals the GPU's own node is best, so that the advice does not change with the noise.
+  // Among equals the GPU's own node is best, so that the advice does not change with the noise,
+  // and then a core that no other GPU has been given.
+  const auto own_node = find_gpu(run, seats.front().gpu)->numa_node;
   const auto best = std::ranges::max_element(cells, {}, [&](const MatrixCell& cell) {
-    return std::pair(cell.equal_to_best, cell.placement.requested_node == own_node);
+    const auto uses =
+        std::ranges::count(run.recommendations, cell.placement.core, &Recommendation::core);
+    return std::tuple(cell.equal_to_best, cell.placement.requested_node == own_node, -uses);
   });
   best->best = best->equal_to_best;
   const Rate best_rate = sum(columns[best - cells.begin()]);
@@ -84,14 +89,12 @@ std::vector<MatrixCell> compare_columns(Session& session, const std::vector<Seat
   std::vector<Column> measured;
   measured.reserve(columns.size());
   for (const Seat& seat : columns) measured.push_back(measure(seat));
-  const GpuIndex gpu = columns.front().gpu;
-  const auto own_node = session.card(gpu).gpu.numa_node;
-  const auto first_ranking = rank(columns, measured, own_node);
+  const auto first_ranking = rank(session.run(), columns, measured);
   for (std::size_t at = 0; at < columns.size(); ++at) {
     if (first_ranking[at].equal_to_best || measured[at].empty()) continue;
     if (Column again = measure(columns[at]); !again.empty()) measured[at] = std::move(again);
   }
-  return rank(columns, measured, own_node);
+  return rank(session.run(), columns, measured);
 }
 
 }  // namespace pcie_bandwidth::measure

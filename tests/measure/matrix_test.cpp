@@ -40,6 +40,8 @@ TEST(Matrix, TriesEachListedCoreWithEveryGpu) {
   EXPECT_TRUE(run.matrix.value().by_core);
   EXPECT_EQ(run.matrix->cells.size(), 6U);
   EXPECT_EQ(run.results.size(), 12U);
+  EXPECT_EQ(run.recommendations.at(0).core, CoreId(3));
+  EXPECT_EQ(run.recommendations.at(1).core, CoreId(1));
 }
 
 }  // namespace
