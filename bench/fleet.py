@@ -76,15 +76,16 @@ class Cost:
     peak_mib: float
 
 
-def costs(program: Path, folders: list[Path], form: str, rounds: int) -> list[Cost]:
-    """The fleets take turns, so that a busy spell of the machine costs each alike."""
-    taken: list[list[Cost]] = [[] for _ in folders]
+def costs(program: Path, folders: dict[int, Path], form: str, rounds: int) -> list[Cost]:
+    """The fleets take turns of equal length, so that the machine's busy spells cost each alike."""
+    taken: dict[int, list[Cost]] = {hosts: [] for hosts in folders}
     for _ in range(rounds):
-        for folder, runs in zip(folders, taken):
-            outcome = report(program, folder, "-f", form)
-            runs.append(Cost(outcome.wall_seconds, outcome.peak_mib))
-    return [Cost(statistics.median(run.seconds for run in runs), runs[0].peak_mib)
-            for runs in taken]
+        for hosts, folder in folders.items():
+            for _ in range(LARGE_FLEET // hosts):
+                outcome = report(program, folder, "-f", form)
+                taken[hosts].append(Cost(outcome.wall_seconds, outcome.peak_mib))
+    return [Cost(statistics.mean(run.seconds for run in runs), max(run.peak_mib for run in runs))
+            for runs in taken.values()]
 
 
 def main() -> int:
@@ -94,11 +95,11 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        folders = [Path(scratch, str(hosts)) for hosts in (SMALL_FLEET, LARGE_FLEET)]
-        for folder in folders:
-            write_fleet(folder, int(folder.name))
+        folders = {hosts: Path(scratch, str(hosts)) for hosts in (SMALL_FLEET, LARGE_FLEET)}
+        for hosts, folder in folders.items():
+            write_fleet(folder, hosts)
         small, large = costs(options.program, folders, options.format, options.rounds)
-        found = all(names_only_the_slow_gpu(options.program, folder) for folder in folders)
+        found = all(names_only_the_slow_gpu(options.program, each) for each in folders.values())
     growth = large.seconds / small.seconds
     targets = {
         f"{SMALL_FLEET} hosts: {small.seconds:.2f} s, target {MOST_SECONDS}":

@@ -18,8 +18,8 @@ using Names = std::set<std::string>;
 
 class OutputFilesTest : public testing::Test {
  protected:
-  OutputFilesTest() { fs::create_directory(folder); }
-  ~OutputFilesTest() override { fs::remove_all(folder); }
+  void SetUp() override { fs::create_directory(folder); }
+  void TearDown() override { fs::remove_all(folder); }
 
   OutputFiles files(const std::vector<std::string>& names, std::string_view host = "n1") const {
     std::vector<Output> outputs;
