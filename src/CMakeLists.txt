@@ -14,7 +14,8 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS opencl/kernels.cl
 configure_file(opencl/kernel_source.hpp.in generated/kernel_source.hpp @ONLY)
 target_include_directories(pciebw_opencl PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 # Filling and checking must keep up with memory in every kind of build.
-set_property(SOURCE opencl/pattern.cpp PROPERTY COMPILE_OPTIONS -O3)
+set_source_files_properties(opencl/pattern.cpp PROPERTIES COMPILE_OPTIONS -O3
+                            SKIP_PRECOMPILE_HEADERS ON)
 
 add_executable(PCIeBandwidth main.cpp)
 target_link_libraries(PCIeBandwidth PRIVATE pciebw_cli)
