@@ -111,6 +111,13 @@ TEST(Fleet, ASlotThatIsNarrowEverywhereWasBuiltSo) {
   EXPECT_EQ(findings_of(runs), Texts{"n1 odd-one-out 2"});
 }
 
+TEST(Fleet, AnIntegratedGpuIsNotCounted) {
+  auto runs = twins(3, 2);
+  for (SavedRun& run : runs) run.host.gpu_count = 2;
+  runs[0].unchosen_gpus = runs[1].unchosen_gpus = {PciAddress{}};
+  EXPECT_EQ(findings_of(runs), Texts{});
+}
+
 TEST(Fleet, AMendedMachineStopsFailing) {
   const auto healthy = checked("a", 2);
   EXPECT_EQ(findings_of({later(healthy), failing(healthy, 0)}), Texts{});

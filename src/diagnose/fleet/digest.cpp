@@ -79,8 +79,10 @@ RunDigest digest_of(const Run& run, const std::string& file) {
     if (!host.driver) host.driver = gpu.driver;
     if (gpu.index) ++offered;
   }
-  const bool on_cpu = std::ranges::count(run.gpus, GpuKind::cpu, &Gpu::kind) > 0;
-  host.gpu_count = offered > 0 && !on_cpu ? offered : run.host.gpu_count;
+  // The run's own count leaves out integrated GPUs and CPU devices.
+  if (run.host.gpu_count || offered > 0) {
+    host.gpu_count = std::min(offered, run.host.gpu_count.value_or(offered));
+  }
   std::ranges::copy_if(run.findings, std::back_inserter(host.findings),
                        [](const Finding& finding) { return finding.severity > Severity::info; });
   for (const Tuning& tuning : run.tunings) {
