@@ -3,6 +3,7 @@
 # apt, and installs it. Call need_* for each requirement, then install_missing.
 
 missing=()
+lists_updated=false
 
 say() { printf '%s\n' "$*" >&2; }
 have() { command -v "$1" >/dev/null; }
@@ -67,7 +68,10 @@ apt_as_root() {
 }
 
 # One unreachable source fails the update, though the others may have all that is needed.
-update_package_lists() { apt_as_root update || true; }
+update_package_lists() {
+  $lists_updated || apt_as_root update || true
+  lists_updated=true
+}
 
 install_missing() {
   ((${#missing[@]})) || return 0
@@ -98,6 +102,7 @@ unpack_tool() {
     mkdir -p "$directory"
     update_package_lists
     for package; do
+      [[ $(apt-cache show "$package" 2>/dev/null) ]] || continue
       (cd "$directory" && apt-get -qq download "$package" >&2 && dpkg -x "$package"_*.deb . &&
         rm "$package"_*.deb) && return
     done
