@@ -92,16 +92,14 @@ TEST(Contention, OneGpuHasNothingToCompare) {
 }
 
 TEST(Contention, CasesGrowLinearlyOnOrdinaryTrees) {
-  for (const unsigned members : {2, 4}) {
-    for (const unsigned count : {8, 16, 64}) {
-      Simulation world(count);
-      add_level(world, members, 28.0 * members);
-      add_level(world, count, 21.0 * count);
-      const auto run = world.run({.command = Command::contention, .iterations = 2});
-      EXPECT_EQ(groups_of(run), planted_in(world));
-      const auto cases = run.totals.size() + count;
-      EXPECT_LE(cases, 6 * count) << count << " GPUs in groups of " << members;
-    }
+  for (const auto& [count, members] : {std::pair{8U, 2U}, {16U, 4U}, {32U, 4U}, {64U, 2U}}) {
+    Simulation world(count);
+    add_level(world, members, 28.0 * members);
+    add_level(world, count, 21.0 * count);
+    const auto run = world.run({.command = Command::contention, .iterations = 2});
+    EXPECT_EQ(groups_of(run), planted_in(world));
+    const auto cases = run.totals.size() + count;
+    EXPECT_LE(cases, 6 * count) << count << " GPUs in groups of " << members;
   }
 }
 

@@ -1,6 +1,7 @@
 #include "measure/simulated_scheduler.hpp"
 
 #include <algorithm>
+#include <thread>
 
 namespace pcie_bandwidth::measure {
 
@@ -28,20 +29,14 @@ void SimulatedScheduler::sleep_until(Duration time) {
       held, [] { return false; }, time);
 }
 
-void SimulatedScheduler::join() {
-  wait_for_threads(forever);
-  for (std::thread& thread : threads_) thread.join();
-  threads_.clear();
-}
-
 void SimulatedScheduler::start_thread(std::function<void()> body) {
   const auto held = lock();
   ++running_;
-  threads_.emplace_back([this, body = std::move(body)] {
+  std::thread([this, body = std::move(body)] {
     body();
     const auto leaving = lock();
     leave();
-  });
+  }).detach();
 }
 
 void SimulatedScheduler::wake(Waiter& waiter) {

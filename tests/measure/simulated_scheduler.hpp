@@ -2,7 +2,6 @@
 
 #include <condition_variable>
 #include <list>
-#include <thread>
 
 #include "pcie_bandwidth/measure/scheduler.hpp"
 
@@ -17,8 +16,6 @@ class SimulatedScheduler : public Scheduler {
   void notify() override;
 
   void sleep_until(Duration time);
-  // Every thread must be on its way out.
-  void join();
 
  private:
   struct Waiter {
@@ -35,7 +32,6 @@ class SimulatedScheduler : public Scheduler {
   std::atomic<Duration> now_{};
   unsigned running_ = 1;
   std::list<Waiter*> waiters_;
-  std::vector<std::thread> threads_;
 };
 
 }  // namespace pcie_bandwidth::measure

@@ -185,7 +185,7 @@ Run Simulation::run(const Request& request) {
       scheduler_->notify();
     }
     released = release(machine, 1s);
-    scheduler_->join();
+    scheduler_->wait_for_threads(Scheduler::forever);
   };
   try {
     Run run = run_command(request, machine, observer);
