@@ -69,7 +69,7 @@ def test_made_a_gpu_by_the_layer(beside_pocl, runtime, job):
         # This one wakes late, which makes `check` run its kernel.
         waking = Link("1x1", card="2x1", changes=[Retrain(1, "2x1")])
         link = waking if job == "check" else Link()
-        return Gpu(0.01, vendor="intel", link=link, largest_buffer=2 * MIB)
+        return Gpu(0.01, vendor="intel", platform=runtime, link=link, largest_buffer=2 * MIB)
 
     outcome = beside_pocl(runtime, Machine(card(), card(), cpu_device=False), *WITH_GPUS[job])
     assert_all_verified(outcome)

@@ -39,7 +39,8 @@ class Configuration:
 
         gpus = [gpu for gpu in gpus_in(machine) if gpu.in_opencl]
         for gpu in gpus:
-            self._add_gpu(gpu, tree, VENDORS[gpu.vendor].platform, second_listing=False)
+            platform = gpu.platform or VENDORS[gpu.vendor].platform
+            self._add_gpu(gpu, tree, platform, second_listing=False)
         for gpu in gpus:
             if gpu.also_on:
                 self._add_gpu(gpu, tree, gpu.also_on, second_listing=True)
