@@ -4,10 +4,9 @@ set(PCIEBW_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize= takes them")
 # Designated initialisers leave out fields whose default is right, so that warning is off.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                     -Wno-missing-field-initializers)
-# Once it inlines enough, GCC 12 sees overflows that cannot happen inside std::string and fmt.
-string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_FLAGS_${build_type} MATCHES "-O[23]")
-  add_compile_options(-Wno-restrict -Wno-stringop-overflow)
+# Once it inlines, GCC 12 sees overflows that cannot happen inside std::string and fmt.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict -Wno-stringop-overflow -Wno-stringop-overread -Wno-array-bounds)
 endif()
 if(PCIEBW_WERROR)
   add_compile_options(-Werror)

@@ -8,9 +8,9 @@
 #include <cerrno>
 #include <cmath>
 #include <cstdio>
-#include <cstdlib>
 #include <cstring>
 
+#include "pcie_bandwidth/model/environment.hpp"
 #include "pcie_bandwidth/model/errors.hpp"
 #include "pcie_bandwidth/model/units.hpp"
 #include "pcie_bandwidth/report/outside_text.hpp"
@@ -24,12 +24,9 @@ constexpr auto quiet_start = 700ms;
 constexpr auto redraw_interval = 200ms;
 constexpr const char* erase_line = "\r\x1b[K";
 
-std::string_view variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
+bool is_terminal(int descriptor) {
+  return isatty(descriptor) == 1 && environment_variable("TERM") != "dumb";
 }
-
-bool is_terminal(int descriptor) { return isatty(descriptor) == 1 && variable("TERM") != "dumb"; }
 
 unsigned columns_of(int descriptor) {
   winsize size{};
@@ -40,7 +37,8 @@ unsigned columns_of(int descriptor) {
 }  // namespace
 
 report::Style style_of_standard_output() {
-  return {is_terminal(STDOUT_FILENO) && variable("NO_COLOR").empty(), columns_of(STDOUT_FILENO)};
+  return {is_terminal(STDOUT_FILENO) && environment_variable("NO_COLOR").empty(),
+          columns_of(STDOUT_FILENO)};
 }
 
 void print(std::string_view text) {

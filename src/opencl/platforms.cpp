@@ -3,7 +3,8 @@
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <cstdlib>
+
+#include "pcie_bandwidth/model/environment.hpp"
 
 namespace pcie_bandwidth::opencl {
 namespace {
@@ -20,16 +21,11 @@ std::vector<cl_platform_id> listed_by(ListPlatforms list) {
   return platforms;
 }
 
-std::string_view variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 // Debian's loader ignores OCL_ICD_FILENAMES, so naming the driver there does not load it.
 bool user_chose_other_drivers() {
-  const auto files = variable("OCL_ICD_FILENAMES");
+  const auto files = environment_variable("OCL_ICD_FILENAMES");
   if (files.find("libnvidia-opencl") != std::string_view::npos) return false;
-  return !files.empty() || !variable("OCL_ICD_VENDORS").empty();
+  return !files.empty() || !environment_variable("OCL_ICD_VENDORS").empty();
 }
 
 // NVIDIA's container runtime mounts the driver, but not the file that registers it. If it is
