@@ -12,9 +12,13 @@ from .sysfs import Tree
 POCL = "libpocl.so.2"
 LEDGER_BYTES = 32 * 1024
 INHERITED = ("PATH", "LLVM_PROFILE_FILE", "GCOV_PREFIX", "UBSAN_OPTIONS", "TSAN_OPTIONS")
-# The default status of a sanitizer's report, 1, is one that the program also uses.
 SANITIZERS = {
-    "ASAN_OPTIONS": "exitcode=99:verify_asan_link_order=0:allocator_may_return_null=1",
+    "ASAN_OPTIONS": ":".join([
+        "exitcode=99",  # the usual 1 is a status of the program's own
+        "verify_asan_link_order=0",  # the clock is preloaded
+        "use_sigaltstack=0",  # LLVM swaps in a stack that the sanitizer would try to unmap
+        "allocator_may_return_null=1",
+    ]),
     "LSAN_OPTIONS": f"print_suppressions=0:suppressions={SOURCE}/tests/e2e/leaks.supp",
 }
 
