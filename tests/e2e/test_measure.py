@@ -24,8 +24,8 @@ def test_the_first_gpu_reads_its_true_rate_each_way(measure):
 
 @pytest.mark.parametrize("count", [2, 8])
 def test_gpus_copy_at_once_and_each_reads_its_own_rate(measure, count):
-    rates = [0.08 + 0.015 * index for index in range(count)]
-    outcome = measure(Machine(*map(Gpu, rates)), *SMALL, "-g", "all")
+    rates = [0.01 + 0.002 * index for index in range(count)]
+    outcome = measure(Machine(*map(Gpu, rates)), "--min-size", "256K", "-s", "1", "-g", "all")
     for index, rate in enumerate(rates):
         result = outcome.one("results", gpu=index)
         assert result["gb_s"] == near(rate)
@@ -34,11 +34,12 @@ def test_gpus_copy_at_once_and_each_reads_its_own_rate(measure, count):
 
 
 def test_unequal_shares_of_an_uplink_and_a_simultaneous_total(measure):
-    # If the fast GPU stopped at its last sample, the slow one would go on at five times the rate.
-    machine = Machine(Switch(Gpu(weight=4), Gpu(), rate=0.2))
-    outcome = measure(machine, *SMALL, "-g", "0,1")
-    assert outcome.rate(gpu=0) == near(0.16)
-    assert outcome.rate(gpu=1) == near(0.04)
+    # If the fast GPU stopped at its last sample, the slow one would go on at four times the rate.
+    # It also gets that in each gap between the other's samples, so those are long.
+    machine = Machine(Switch(Gpu(weight=3), Gpu(), rate=0.2))
+    outcome = measure(machine, "--min-size", "4M", "-s", "1", "-g", "0,1")
+    assert outcome.rate(gpu=0) == near(0.15)
+    assert outcome.rate(gpu=1) == near(0.05)
     assert outcome.one("totals")["gb_s"] == near(0.2)
     assert outcome.alarms() == []
 

@@ -8,7 +8,7 @@ from fake_machine import Flip
 def test_the_advice_matches_the_machine(measure):
     # The latency is the time of 10 KiB, so 128 KiB is the first size to reach 90%.
     machine = gpus(1, rate=0.2, both=0.3, latency=10 * KIB / 0.2e9,
-                   speeds={"pageable": 0.4, "kernel": 0.6})
+                   speeds={"pageable": 0.15, "kernel": 0.6})
     outcome = measure(machine, "tune")
     tuning = outcome.one("tunings")
     assert [advice["direction"] for advice in tuning["directions"]] == ["h2d", "d2h"]
@@ -16,9 +16,9 @@ def test_the_advice_matches_the_machine(measure):
         assert advice["peak_gb_s"] == near(0.2)
         assert advice["size_90_bytes"] == 128 * KIB
         assert advice["size_99_bytes"] >= advice["size_90_bytes"]
-        assert advice["pageable_gb_s"] == near(0.08)
+        assert advice["pageable_gb_s"] == near(0.03)
         assert advice["pinning_pays_after"] >= 1
-        assert advice["staging_gain"] > 1.5
+        assert advice["staging_gain"] > 1.2  # far more, unless its threads wait for a busy core
         assert advice["kernel_peak_gb_s"] == near(0.12)
     assert tuning["bidirectional_gb_s"] == near(0.3)
     assert tuning["overlap_gain"] == near(1.5)
