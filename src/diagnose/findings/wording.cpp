@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "../ability.hpp"
 
@@ -38,7 +39,10 @@ std::string hop_label(const Gpu& gpu, const PciAddress& lower_end) {
                      to_string(lower_end));
 }
 
-std::string percent(double fraction) { return fmt::format("{:.0f}%", fraction * 100); }
+// Rounded down, so that a share below a threshold never reads as reaching it.
+std::string percent(double fraction) {
+  return fmt::format("{:.0f}%", std::floor(fraction * 100 + 1e-9));
+}
 
 std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
