@@ -72,6 +72,8 @@ std::shared_ptr<CaseState> Runner::start(const Case& plan) {
       std::make_shared<CaseState>(CaseState{machine_->scheduler, plan.samples, plan.batch_time});
   for (const StreamPlan& stream : plan.streams) {
     state->streams.push_back({.record = {.plan = stream}, .heartbeat = scheduler.now()});
+    state->streams.back().record.plan.spec.shares_core =
+        std::ranges::count(plan.streams, stream.core, &StreamPlan::core) > 1;
     if (gpus_.at(stream.gpu).watched) state->watched.insert(stream.gpu);
   }
   state->unread = state->watched;

@@ -82,6 +82,12 @@ std::optional<CoreId> CoreDealer::on(NodeId node) {
   return found == nullptr ? std::nullopt : least_used(found->allowed_cores);
 }
 
+std::optional<CoreId> CoreDealer::spare_beside(CoreId core) {
+  const Node* home = find_node(nodes_, node_of(nodes_, core));
+  const auto spare = home == nullptr ? std::nullopt : least_used(home->allowed_cores);
+  return spare && uses_[*spare] == 1 ? spare : std::nullopt;
+}
+
 std::optional<CoreId> CoreDealer::least_used(const std::vector<CoreId>& cores) {
   if (cores.empty()) return std::nullopt;
   const CoreId core = std::ranges::min(cores, {}, [this](CoreId id) { return uses_[id]; });
@@ -113,6 +119,8 @@ std::vector<Seat> assign_seats(const std::vector<Node>& nodes, const std::vector
     seats.push_back(make_seat(nodes, gpus[position].index.value(), core,
                               value_for(request.memory_nodes, position), asked));
   }
+  if (paired) return seats;
+  for (Seat& seat : seats) seat.spare_core = dealer.spare_beside(seat.core);
   return seats;
 }
 
@@ -125,8 +133,9 @@ Case case_of(const std::vector<Seat>& seats, const Copying& copying,
     unsigned lane = 0;
     for (const Direction direction : both_directions) {
       if (copying.flow != Flow::bidir && copying.flow != flow_of(direction)) continue;
+      const CoreId core = lane == 0 ? seat.core : seat.spare_core.value_or(seat.core);
       plan.streams.push_back({seat.gpu,
-                              seat.core,
+                              core,
                               seat.asked,
                               {.method = copying.method,
                                .direction = direction,

@@ -26,6 +26,7 @@ TEST(Request, IsRefusedBeforeAnythingIsAllocated) {
       {{.memory_nodes = {NodeId(1)}}, "no NUMA node 1"},
       {{.size_count = 8}, "the largest that fits is -s 7"},
       {{.size_count = 64}, "the largest that fits is -s 7"},
+      {{.command = Command::soak, .min_size = 5_GiB}, "4 GiB at most"},
       {{.max_size = 17_GiB}, "at most 16 GiB"},
       {{.memories = {Memory::pageable}, .engines = {Engine::kernel}}, "pageable"},
   };
@@ -52,6 +53,23 @@ TEST(Seats, AreDistinctCoresOnEachGpusNodeWhileTheyLast) {
   for (const Result& result : run.results) cores.push_back(number_of(result.placement.core));
   EXPECT_EQ(cores, (std::vector<unsigned>{8, 9, 8, 0}));
   EXPECT_EQ(result_of(run, 0).placement.memory_node, NodeId(1));
+}
+
+TEST(Seats, BothDirectionsShareACoreOnlyIfTheyMust) {
+  const auto back_from = [](Request request) {
+    request.flows = {Flow::bidir};
+    Simulation world(4);
+    std::optional<bool> shares;
+    world.gpus[0].factor = [&](auto, const StreamSpec& spec) {
+      shares = spec.shares_core;
+      return 1.0;
+    };
+    const CoreId core = result_of(world.run(request), 0, Direction::d2h).placement.core;
+    return std::pair(number_of(core), shares.value());
+  };
+  EXPECT_EQ(back_from({}), std::pair(1U, false));
+  EXPECT_EQ(back_from({.cores = {CoreId(2)}}), std::pair(2U, true));
+  EXPECT_EQ(back_from({.all_gpus = true}), std::pair(0U, true));
 }
 
 TEST(Seats, AGrantFarFromTheGpuIsUsedAndReported) {

@@ -15,6 +15,7 @@ struct Seat {
   std::optional<NodeId> node;
   bool asked = false;
   std::vector<CoreId> helper_cores;  // the allowed cores of the same node
+  std::optional<CoreId> spare_core;  // for the second direction of `bidir`
 };
 
 // Hands out allowed cores, distinct while they last.
@@ -26,6 +27,8 @@ class CoreDealer {
   CoreId near(const Gpu& gpu);
   // Nothing if the node has no allowed core.
   std::optional<CoreId> on(NodeId node);
+  // Another core of the same node, if one has not been handed out.
+  std::optional<CoreId> spare_beside(CoreId core);
 
  private:
   std::optional<CoreId> least_used(const std::vector<CoreId>& cores);

@@ -50,6 +50,7 @@ struct StreamSpec {
   Staging staging;
   unsigned transfers_per_turn = 1;  // round trips
   bool verify = true;
+  bool shares_core = false;  // with another stream of the case; the runner sets it
 };
 
 struct Moved {

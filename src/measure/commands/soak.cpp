@@ -9,6 +9,7 @@
 #include "pcie_bandwidth/diagnose/diagnose.hpp"
 #include "pcie_bandwidth/measure/rates.hpp"
 #include "pcie_bandwidth/measure/sharing.hpp"
+#include "pcie_bandwidth/model/errors.hpp"
 
 namespace pcie_bandwidth::measure {
 namespace {
@@ -18,6 +19,8 @@ using namespace std::chrono_literals;
 constexpr Duration checkpoint_interval = 2s;
 // A turn of several transfers hides the wait at its end. Its buffers are what a soak's memory is.
 constexpr Bytes largest_turn = 128_MiB;
+// The kernels take a work-item for each word, and runtimes count those in 32 bits.
+constexpr Bytes largest_transfer = 4_GiB;
 constexpr std::uint64_t most_transfers_per_turn = 4096;
 // Each turn needs up to three host and four device buffers, and the trials two of each.
 constexpr Buffers buffers{.host = 5, .device = 6};
@@ -142,6 +145,10 @@ class Soaking {
 void run_soak(Session& session) {
   const bool both_ways = std::ranges::count(session.request().flows, Flow::bidir) > 0;
   const Bytes capacity = choose_capacity(session, buffers, plateau_size);
+  if (capacity > largest_transfer) {
+    throw BadRequest("a soak's transfers can be " + to_string(largest_transfer) +
+                     " at most; choose a smaller --min-size or --max-size");
+  }
   const Bytes turn_limit = std::min(largest_turn, size_limit(session, buffers).size / 2);
   // The set-up is too short a part of a soak to count towards its progress.
   session.expect_cases(SIZE_MAX);

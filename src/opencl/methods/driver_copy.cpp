@@ -20,7 +20,7 @@ class DriverCopy : public Transfer {
     for (unsigned copy = 0; copy < copies; ++copy) {
       queue_.enqueue_copy(spec_.direction, device_, 0_B, host);
     }
-    queue_.finish();
+    wait_.finish(queue_);
     return moved(copies);
   }
 };

@@ -44,7 +44,7 @@ class KernelCopy : public Transfer {
     for (unsigned copy = 0; copy < copies; ++copy) {
       queue_.enqueueNDRangeKernel(kernel_, cl::NullRange, shape_.items, shape_.group);
     }
-    queue_.finish();
+    wait_.finish(queue_);
     return moved(copies);
   }
 

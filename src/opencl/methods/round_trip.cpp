@@ -2,6 +2,7 @@
 #include <deque>
 #include <utility>
 
+#include "../batch_wait.hpp"
 #include "../device_pattern.hpp"
 #include "methods.hpp"
 
@@ -83,8 +84,8 @@ class RoundTrip : public Stream {
     checking_ = spec_.verify && checked_ < returned_;
     if (checking_) on_device_.start_check(sink(checked_), 0_B, turn_, patterns_.front());
     side_.flush();
-    down_.finish();
-    if (both_ways_) up_.finish();
+    wait_.finish(down_);
+    if (both_ways_) wait_.finish(up_);
     sent_ += send ? 1 : 0;
     returned_ += give_back ? 1 : 0;
     return {.h2d = give_back ? turn_ : 0_B, .d2h = send ? turn_ : 0_B};
@@ -133,6 +134,7 @@ class RoundTrip : public Stream {
   std::vector<cl::Buffer> sinks_;
   std::vector<std::unique_ptr<HostBuffer>> hosts_;
   HostFacts facts_;
+  BatchWait wait_{spec_.shares_core};
 
   // How many passes have taken each step.
   Pass filled_ = 0;

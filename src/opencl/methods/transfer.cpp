@@ -8,6 +8,8 @@ namespace pcie_bandwidth::opencl {
 namespace {
 
 constexpr Bytes read_back_piece = 8_MiB;
+// In NVIDIA's driver 580, a fill that reaches 8 GiB into a buffer faults the GPU.
+constexpr Bytes largest_fill = 1_GiB;
 
 }  // namespace
 
@@ -35,8 +37,13 @@ void Transfer::spoil_destination() {
   if (spec_.direction == Direction::d2h) {
     work_.overwrite(host_.first(spec_.size), spoiled);
   } else {
-    queue_.enqueueFillBuffer(device_, cl_uint{spoiled} * 0x01010101U, 0,
-                             in_whole_pages(spec_.size).count());
+    const Bytes filled = std::min(in_whole_pages(spec_.size), largest_fill);
+    queue_.enqueueFillBuffer(device_, cl_uint{spoiled} * 0x01010101U, 0, filled.count());
+    // Anywhere else, the beginning of the pattern is wrong too.
+    for (Bytes offset = filled; offset < spec_.size; offset += filled) {
+      queue_.enqueue_copy(Direction::h2d, device_, offset,
+                          host_.first(std::min(filled, spec_.size - offset)));
+    }
     queue_.finish();
   }
 }

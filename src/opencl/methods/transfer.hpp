@@ -1,5 +1,6 @@
 #pragma once
 
+#include "../batch_wait.hpp"
 #include "methods.hpp"
 
 namespace pcie_bandwidth::opencl {
@@ -28,6 +29,7 @@ class Transfer : public Stream {
   HostBuffer& host_;
   Queue queue_;
   cl::Buffer device_;
+  BatchWait wait_{spec_.shares_core};
 
  private:
   std::optional<Corruption> check_device();
