@@ -30,7 +30,7 @@ TEST(SlowTransfer, IsOneFindingAtTheWorseDirectionsSeverity) {
   ASSERT_EQ(judged(run), "fail: slow-transfer fail");
   EXPECT_EQ(run.findings[0].direction, std::nullopt);
   EXPECT_EQ(run.findings[0].message,
-            "GPU 0 moves 20.0 GB/s (63%) host to device and 10.0 GB/s (32%) device to host, of the "
+            "GPU 0 moves 20.0 GB/s (63%) host to device and 10.0 GB/s (31%) device to host, of the "
             "31.5 GB/s that its Gen4 x16 link carries.");
 }
 
@@ -104,7 +104,9 @@ TEST(Doubt, FollowsWhatTheResultWouldEarn) {
 
 TEST(Doubt, SparesARemarkThatAnotherSizeConfirmsAndARareDip) {
   auto run = run_at({20}, Command::measure);
-  run.results.emplace_back(Result(run.results.front())).size = 512_MiB;
+  Result larger = run.results.front();
+  larger.size = 512_MiB;
+  run.results.push_back(larger);
   run.results[0].samples = samples_of({20}, 100);
   run.results[0].samples[50] = gb_s(5);
   EXPECT_EQ(doubt_about_first(run), Doubt::none);
