@@ -19,14 +19,17 @@ bool is_emulated(const PciDevice& bridge) {
          is_one_of(id, intel, {0x3420}) || is_one_of(id, texas_instruments, {0x8232, 0x8233});
 }
 
-// The upstream ports of AMD's X570, and of its 300, 500 and 600 series.
+// The upstream ports of AMD's X570, and of its 300 to 600 series.
 bool is_chipset_uplink(PciId id) {
-  return is_one_of(id, amd_chipsets, {0x57ad, 0x43b0, 0x43e9, 0x43f4});
+  return is_one_of(id, amd_chipsets, {0x57ad, 0x43b0, 0x43b1, 0x43b2, 0x43c6, 0x43e9, 0x43f4});
 }
 
+// Intel's bridges for Thunderbolt 2 to 5, and ASMedia's for USB4 docks.
 bool is_thunderbolt_bridge(PciId id) {
-  return is_one_of(
-      id, intel, {0x0b26, 0x1136, 0x1576, 0x1578, 0x15c0, 0x15d3, 0x15da, 0x15e7, 0x15ea, 0x15ef});
+  return is_one_of(id, intel,
+                   {0x0b26, 0x1133, 0x1136, 0x156b, 0x156d, 0x1576, 0x1578, 0x157e, 0x15c0, 0x15d3,
+                    0x15da, 0x15e7, 0x15ea, 0x15ef, 0x5780, 0x5783, 0x5786, 0x57a4}) ||
+         is_one_of(id, asmedia, {0x2463});
 }
 
 // Older kernels and some firmware mark nothing as removable.
@@ -34,17 +37,21 @@ bool is_tunnelled(const PciDevice& device) {
   return device.removable || is_thunderbolt_bridge(device.id);
 }
 
-bool is_card_bridge(const PciDevice& bridge, PciVendor card) {
-  if (card == intel) return bridge.id.vendor == intel && !is_thunderbolt_bridge(bridge.id);
-  return card == amd &&
-         (bridge.id.vendor == amd || is_one_of(bridge.id, amd_chipsets, {0x1470, 0x1471}));
+bool is_card_switch(PciId upstream, PciId downstream, PciVendor card) {
+  if (card == intel) {
+    return upstream.vendor == intel && downstream.vendor == intel &&
+           !is_thunderbolt_bridge(downstream);
+  }
+  // The upstream port of an Instinct has the chipsets' vendor, as both ports of a Vega 10 do.
+  return card == amd && (upstream.vendor == amd || upstream.vendor == amd_chipsets) &&
+         (downstream.vendor == amd || is_one_of(downstream, amd_chipsets, {0x1471}));
 }
 
 // The position of the device whose link leaves the card.
 std::size_t top_of_card(const PciPath& path) {
   const PciVendor card = path.back().id.vendor;
   std::size_t top = path.size() - 1;
-  while (top >= 2 && is_card_bridge(path[top - 1], card) && is_card_bridge(path[top - 2], card)) {
+  while (top >= 2 && is_card_switch(path[top - 2].id, path[top - 1].id, card)) {
     top -= 2;
     if (card == intel) break;  // Intel's bridges further up belong to the board
   }

@@ -17,6 +17,7 @@ enum class PciVendor : std::uint16_t {
   nvidia = 0x10de,
   microsoft = 0x1414,
   vmware = 0x15ad,
+  asmedia = 0x1b21,
   qemu = 0x1b36,
   intel = 0x8086,
 };

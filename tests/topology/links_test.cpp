@@ -126,6 +126,27 @@ TEST_F(Links, AnAmdCardsLinkEndsAtItsTopBridge) {
   EXPECT_EQ(run.gpus[0].link.device, top);
 }
 
+TEST_F(Links, AnAmdCardsSwitchMayHaveTheChipsetsVendor) {
+  for (const auto& [upstream, downstream] : {std::pair{"1022:1470", "1022:1471"},
+                                             {"1022:14c7", "1002:14c8"},
+                                             {"1022:1500", "1002:1501"}}) {
+    const auto top = sys.add_switch({}, {gen4x16}, {gen4x16, gen4x16, upstream});
+    const auto gpu = sys.add_gpu(top, {gen5x16, gen5x16, downstream}, {gen5x16, gen5x16, amd});
+    auto run = sys.check({{gpu, 26}});
+    EXPECT_EQ(judged(run), "pass") << upstream;
+    EXPECT_EQ(run.gpus[0].link.hops.back().kind, HopKind::inside_card) << upstream;
+  }
+}
+
+TEST_F(Links, AChipsetIsNoPartOfAnAmdCard) {
+  const auto chipset = sys.add_switch({}, {gen4x8}, {gen4x8, gen4x4, "1022:43c6"});
+  const auto gpu = sys.add_gpu(chipset, {gen4x4, gen4x4, "1022:43c7"}, {gen4x4, gen4x4, amd});
+  auto run = sys.check({{gpu, 6.6}});
+  EXPECT_EQ(judged(run), "pass");
+  EXPECT_EQ(run.gpus[0].link.hops.front().port_kind, PortKind::chipset);
+  EXPECT_EQ(run.gpus[0].link.hops.back().kind, HopKind::real);
+}
+
 TEST_F(Links, AnArcCardsInnerLinkIsFiction) {
   const auto top = sys.add_switch({}, {gen4x16}, {gen4x16, gen4x16, "8086:4fa0"});
   const auto gpu = sys.add_gpu(top, {gen1x1, gen1x1, "8086:4fa4"}, {gen1x1, gen1x1, intel});
@@ -144,6 +165,14 @@ TEST_F(Links, ATunnelsNominalRateCountsForNothing) {
   auto run = sys.check({{gpu, 2.7}});
   EXPECT_EQ(judged(run), "ungraded: not-graded info");
   EXPECT_EQ(run.gpus[0].attachment, Attachment::tunnelled);
+}
+
+TEST_F(Links, ADockThatIsNotMarkedRemovableIsKnownByItsBridge) {
+  for (const auto* bridge : {"8086:15ef", "8086:5786", "1b21:2463"}) {
+    const auto dock = sys.add_switch({}, {gen4x4}, {gen4x4, gen1x1, bridge});
+    const auto gpu = sys.add_gpu(dock, {gen4x4, gen4x4, bridge}, {gen4x16, gen4x4});
+    EXPECT_EQ(judged(sys.check({{gpu, 2.7}})), "ungraded: not-graded info") << bridge;
+  }
 }
 
 TEST_F(Links, ASlowVmIsToldToLookAtTheHost) {
