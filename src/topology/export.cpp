@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <initializer_list>
 #include <map>
 
 #include "export_file.hpp"
@@ -18,11 +19,24 @@ std::optional<std::string> info_of(hwloc_obj_t object, const char* key) {
 }
 
 // What the drivers said is kept with the operating system's devices below the PCI device.
-std::optional<std::string> driver_info_of(hwloc_obj_t device, const char* key) {
-  for (hwloc_obj_t child = device->io_first_child; child != nullptr; child = child->next_sibling) {
-    if (auto value = info_of(child, key)) return value;
+std::optional<std::string> driver_info_of(hwloc_obj_t device,
+                                          std::initializer_list<const char*> keys) {
+  for (const char* key : keys) {
+    for (hwloc_obj_t os = device->io_first_child; os != nullptr; os = os->next_sibling) {
+      if (auto value = info_of(os, key)) return value;
+    }
   }
   return std::nullopt;
+}
+
+// In KiB, which hwloc 3 spells out even when it writes the older format.
+std::optional<Bytes> memory_of(hwloc_obj_t device) {
+  const auto text =
+      driver_info_of(device, {"CUDAGlobalMemorySize", "OpenCLGlobalMemorySize", "RSMIVRAMSize"})
+          .value_or("");
+  const auto size = parse_count(text.substr(0, text.find("KiB")));
+  if (!size) return std::nullopt;
+  return 1_KiB * *size;
 }
 
 // Null for a host bridge, and for what is not on the PCI bus.
@@ -85,21 +99,15 @@ void add_locality(Gpu& gpu, hwloc_const_cpuset_t local, const std::vector<Node>&
 Gpu gpu_of(hwloc_obj_t device, GpuKind kind, std::string_view id_database) {
   const PciId id = device_of(device).id;
   const auto entry = info_of(device, "PCIDevice");
-  Gpu gpu{.name = driver_info_of(device, "GPUModel")
+  Gpu gpu{.name = driver_info_of(device, {"GPUModel"})
                       .value_or(name_from_entry(id, entry ? *entry : entry_of(id, id_database))),
           .kind = kind,
-          .runtime = driver_info_of(device, "OpenCLPlatformName"),
+          .runtime = driver_info_of(device, {"OpenCLPlatformName"}),
           .absence = Absence{AbsenceCause::exported, "it is described by an lstopo export",
                              "Run this on the machine itself to measure it."}};
-  for (const std::string maker : {"NVIDIA", "AMD", "LevelZero"}) {
-    if (!gpu.uuid) gpu.uuid = driver_info_of(device, (maker + "UUID").c_str());
-    if (!gpu.serial) gpu.serial = driver_info_of(device, (maker + "Serial").c_str());
-  }
-  for (const char* key : {"OpenCLGlobalMemorySize", "CUDAGlobalMemorySize"}) {
-    if (const auto size = parse_count(driver_info_of(device, key).value_or(""))) {
-      gpu.memory = 1_KiB * *size;
-    }
-  }
+  gpu.uuid = driver_info_of(device, {"NVIDIAUUID", "AMDUUID", "LevelZeroUUID"});
+  gpu.serial = driver_info_of(device, {"NVIDIASerial", "AMDSerial", "LevelZeroSerialNumber"});
+  gpu.memory = memory_of(device);
   add_path(gpu, device);
   if (gpu.kind == GpuKind::integrated) gpu.attachment = Attachment::shared_memory;
   identify(gpu, id.vendor);

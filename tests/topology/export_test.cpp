@@ -53,6 +53,18 @@ TEST(Export, GivesEachGpuItsNodeAndItsRealLink) {
   EXPECT_EQ(judging::judged({.command = Command::topology, .gpus = gpus}), "-");
 }
 
+TEST(Export, KnowsEachDriversNameForAFact) {
+  const fake::Folder folder;
+  const auto gpu_with = [&](std::string_view info) {
+    const auto text = replaced(read_text(two_sockets), R"("NVIDIASerial" value="42")", info);
+    return read_export(folder.write("saved.xml", text)).gpus.front();
+  };
+  EXPECT_EQ(gpu_with(R"("LevelZeroSerialNumber" value="7")").serial, "7");
+  EXPECT_EQ(gpu_with(R"("RSMIVRAMSize" value="2048")").memory, 2_MiB);
+  EXPECT_EQ(gpu_with(R"("CUDAGlobalMemorySize" value="2048KiB")").memory, 2_MiB);
+  EXPECT_EQ(gpu_with(R"("OpenCLGlobalMemorySize" value="")").memory, std::nullopt);
+}
+
 TEST(Export, ReadsTheSameAfterAWindowsEditor) {
   const fake::Folder folder;
   const auto file =
