@@ -50,6 +50,10 @@ Json parse_object(std::string_view text) {
   if (content.empty()) throw BadRequest("it is empty");
   refuse_deep_nesting(content);
   if (!content.starts_with('{')) throw BadRequest(not_ours);
+  // A tree takes many times the size of its text, so build none for some other program's file.
+  if (content.find("schema_version") == std::string_view::npos && Json::accept(content)) {
+    throw BadRequest(not_ours);
+  }
   text = {text.begin(), content.end()};
   try {
     return Json::parse(text);
