@@ -15,7 +15,16 @@ namespace {
 // Below this, the cost of each copy shows in the rate even of a slow link.
 constexpr Bytes smallest_useful_size = 1_MiB;
 
+// A GPU's context and queues are made after the limit is read. An H200's run needs about 210 MiB
+// beside its buffers, some of it in use by then, and a cgroup kills what goes over its limit.
+constexpr Bytes driver_memory_per_gpu = 192_MiB;
+
 Bytes power_of_two_below(Bytes size) { return Bytes(std::bit_floor(size.count())); }
+
+// At least half, because other drivers need less, and a small run should not be refused on a guess.
+Bytes left_for_buffers(Bytes available, std::size_t gpus) {
+  return available - std::min(driver_memory_per_gpu * gpus, available / 2);
+}
 
 }  // namespace
 
@@ -37,7 +46,8 @@ SizeLimit size_limit(const Session& session, Buffers buffers) {
   }
   for (const auto& [node, count] : on_host) {
     if (const auto room = session.machine().numa->memory_limit(node)) {
-      tighten(room->available / count, "the free memory of " + room->holder);
+      const Bytes left = left_for_buffers(room->available, node ? 0 : session.seats().size());
+      tighten(left / count, "the free memory of " + room->holder);
     }
   }
   return limit;

@@ -40,7 +40,19 @@ TEST(Request, MustFitTheHostWithAllItsBuffers) {
   Simulation world(2);
   world.memory_limit = {3_GiB, "the cgroup"};
   expect_refusal(world, {.all_gpus = true, .size_count = 3, .flows = {Flow::bidir}},
-                 "the cgroup allows transfers of at most 768 MiB; the largest that fits is -s 2");
+                 "the cgroup allows transfers of at most 672 MiB; the largest that fits is -s 2");
+}
+
+TEST(Request, LeavesTheDriverRoomUnderAMemoryLimit) {
+  Simulation world(1);
+  world.memory_limit = {600_MiB, "the cgroup"};
+  expect_refusal(world, {}, "at most 408 MiB; the largest that fits is -s 1");
+}
+
+TEST(Request, StillRunsSmallSizesUnderALimitBelowTheDriversRoom) {
+  Simulation world(1);
+  world.memory_limit = {128_MiB, "the cgroup"};
+  EXPECT_TRUE(result_of(world.run({.size_count = 1, .min_size = 64_MiB}), 0).rate);
 }
 
 TEST(Seats, AreDistinctCoresOnEachGpusNodeWhileTheyLast) {
