@@ -10,15 +10,19 @@ RUNTIMES = {
     "oclgrind": "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
     "rusticl": "libRusticlOpenCL.so.1",
 }
-SETTINGS = {"OCLGRIND_CHECK_API": "1", "RUSTICL_ENABLE": "llvmpipe"}
+SETTINGS = {
+    # Oclgrind corrupts its heap when two threads call it at once, so the layer has them take turns.
+    "oclgrind": {"OCLGRIND_CHECK_API": "1", "FAKE_MACHINE_TAKE_TURNS": "1"},
+    "rusticl": {"RUSTICL_ENABLE": "llvmpipe"},
+}
 on_request = pytest.mark.opt_in("runtimes")
 
 ODD_SIZES = ("--min-size", "4099", "-i", "2")
-# Oclgrind cannot run two kernels at once, so kernels do not go both ways together.
 WITHOUT_A_GPU = {
-    "copies": (*ODD_SIZES, "-d", "all", "-p", "both"),
+    "copies": (*ODD_SIZES, "-d", "h2d,d2h", "-p", "both"),
     "kernels": (*ODD_SIZES, "-d", "h2d,d2h", "--engine", "kernel"),
     "latency": BRIEF["latency"],
+    "both-ways": (*ODD_SIZES, "-d", "bidir", "-p", "both", "--engine", "dma,kernel"),
 }
 WITH_GPUS = WITHOUT_A_GPU | {
     "check": ("check",),
@@ -41,7 +45,7 @@ def assert_all_verified(outcome):
 def beside_pocl(measure):
     return lambda runtime, *arguments, **options: measure(
         *arguments, "-g", "all", "--timeout", "10m", "--allow", "slow-transfer",
-        runtimes=[POCL, RUNTIMES[runtime]], env=SETTINGS, patience=900, **options)
+        runtimes=[POCL, RUNTIMES[runtime]], env=SETTINGS[runtime], patience=900, **options)
 
 
 @pytest.mark.parametrize("job", WITHOUT_A_GPU)
@@ -55,6 +59,8 @@ def test_plain_pocl(measure, job):
 @pytest.mark.parametrize("job", WITHOUT_A_GPU)
 @pytest.mark.parametrize("runtime", RUNTIMES)
 def test_without_the_layer(beside_pocl, runtime, job):
+    if (runtime, job) == ("oclgrind", "both-ways"):
+        pytest.skip("two threads need the layer")
     outcome = beside_pocl(runtime, Machine(), *WITHOUT_A_GPU[job], layer=False)
     # Oclgrind's device claims to be a GPU, and so displaces the CPU.
     assert len(outcome.json["gpus"]) == (1 if runtime == "oclgrind" else 2)

@@ -14,6 +14,7 @@ namespace layer {
 inline cl_icd_dispatch runtime;
 
 // Each of these replaces some entries of the table.
+void take_turns(cl_icd_dispatch& table);
 void play_devices(cl_icd_dispatch& table);
 void play_host_memory(cl_icd_dispatch& table);
 void play_transfers(cl_icd_dispatch& table);

@@ -3,6 +3,7 @@
 #include <CL/cl_layer.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 
 #include "dispatch.hpp"
@@ -21,6 +22,7 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch,
   static cl_icd_dispatch table;
   *num_entries_ret = std::min<cl_uint>(num_entries, sizeof table / sizeof(void*));
   std::memcpy(&layer::runtime, target_dispatch, *num_entries_ret * sizeof(void*));
+  if (std::getenv("FAKE_MACHINE_TAKE_TURNS")) layer::take_turns(layer::runtime);
   table = layer::runtime;
   layer::play_devices(table);
   layer::play_host_memory(table);
