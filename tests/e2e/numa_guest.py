@@ -24,18 +24,27 @@ INIT = """#!/busybox sh
 /busybox --install -s /tools
 export PATH=/tools
 mount -t proc proc /proc; mount -t sysfs sys /sys; mount -t devtmpfs dev /dev
+mount -t cgroup2 none /sys/fs/cgroup; echo +memory +cpuset >/sys/fs/cgroup/cgroup.subtree_control
 ln -s usr/lib usr/lib64 usr/bin /
 for module in /modules/*; do insmod "$module"; done
 
 share() { mkdir -p "$2"; mount -t 9p -o trans=virtio,msize=512000,cache="$3" "$1" "$2"; }
 
+# confined FILE=VALUE... -- COMMAND runs it in a cgroup of its own.
+confined() {
+  group=$(mktemp -d /sys/fs/cgroup/XXXXXX)
+  while [ "$1" != -- ]; do echo "${1#*=}" >"$group/${1%%=*}"; shift; done
+  shift; echo 0 >"$group/cgroup.procs"; exec "$@"
+}
+
 # Runs a command, and notes what the kernel says of its pages and threads meanwhile.
 observe() {
   name=$1; shift
-  "$@" >/output &
+  "$@" >/output 2>"$name.stderr" &
   while cat /proc/$!/numa_maps /proc/$!/task/*/status >/seen 2>/dev/null; [ -d /proc/$! ]; do
     grep -E 'anon=|Cpus_allowed_list' /seen; sleep 0.3
   done | sort -u >"$name.seen"
+  wait $!; echo $? >"$name.status"
   cp /output "$name.json"
 }
 """
@@ -51,8 +60,16 @@ class Node:
 class Observation:
     """What the program reported, and what the guest's kernel showed while it ran."""
 
-    document: dict
+    status: int
+    stderr: str
+    document: dict | None
     seen: str
+
+    @classmethod
+    def read(cls, stem):
+        status, stderr, output, seen = (
+            stem.with_suffix(end).read_text() for end in (".status", ".stderr", ".json", ".seen"))
+        return cls(int(status), stderr, validate(output) if output else None, seen)
 
     def cores_with_a_bound_thread(self):
         return {int(core) for core in re.findall(r"Cpus_allowed_list:\s+(\d+)$", self.seen, re.M)}
@@ -115,10 +132,10 @@ def observe_in_guest(folder, nodes, machine, runs):
 
     kernel, modules = newest_kernel()
     initrd = write_initramfs(folder, script + "sync; poweroff -f\n", modules)
+    # With a thread for each CPU, QEMU 7.2 now and then locks the guest's kernel up.
     subprocess.run(
-        ["qemu-system-x86_64", "-M", "q35", "-accel", "tcg,thread=multi", "-nic", "none",
+        ["qemu-system-x86_64", "-M", "q35", "-accel", "tcg,thread=single", "-nic", "none",
          "-display", "none", "-serial", "stdio", "-no-reboot", "-kernel", kernel, "-initrd", initrd,
          "-append", "console=ttyS0 quiet panic=-1", *options],
         stdin=subprocess.DEVNULL, check=True, timeout=900)
-    return {name: Observation(validate((folder / f"{name}.json").read_text()),
-                              (folder / f"{name}.seen").read_text()) for name in runs}
+    return {name: Observation.read(folder / name) for name in runs}

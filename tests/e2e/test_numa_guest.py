@@ -18,6 +18,8 @@ RUNS = {
     "node-without-memory": ([], [*ONE_SIZE, "-c", 5]),
     "granted-far": (["taskset", "-c", "0,1"], ONE_SIZE),
     "matrix": ([], ["matrix", *ONE_SIZE]),
+    "matrix-in-cpuset": (["confined", "cpuset.cpus=0-1", "cpuset.mems=0,3", "--"],
+                         ["matrix", *ONE_SIZE]),
 }
 
 
@@ -63,3 +65,19 @@ def test_matrix_feeds_the_gpu_from_every_node_with_memory(guest):
     assert guest["matrix"].nodes_of_bound_buffers(SIZE) == {0: {0}, 1: {1}, 3: {3}}
     assert {result["core"] for result in results} <= guest["matrix"].cores_with_a_bound_thread()
     assert not remote_memory_findings(guest["matrix"])
+
+
+def test_matrix_keeps_to_the_cores_and_nodes_of_its_cpuset(guest):
+    results = guest["matrix-in-cpuset"].document["results"]
+    assert {result["memory_node"] for result in results} == {0, 3}
+    assert {result["core"] for result in results} <= {0, 1}
+    assert guest["matrix-in-cpuset"].nodes_of_bound_buffers(SIZE) == {0: {0}, 3: {3}}
+
+
+def test_a_size_near_a_cgroups_limit_runs_or_is_refused_and_is_never_killed(tmp_path):
+    # On the CPU device, both buffers count against the limit.
+    runs = {f"{size}M": (["confined", "memory.max=200M", "--"],
+                         ["--min-size", f"{size}M", "-s", 1, "-i", 1]) for size in (40, 88, 128)}
+    guest = observe_in_guest(tmp_path, [Node("0-1", 1024)], Machine(), runs)
+    assert [run.status for run in guest.values()] == [0, 2, 2]
+    assert "the cgroup" in guest["88M"].stderr
