@@ -94,8 +94,9 @@ std::vector<Offer> each_card_once(std::vector<Offer> offers) {
 
 Inventory take_inventory(Machine& machine, Duration timeout) {
   Scheduler& scheduler = *machine.scheduler;
+  // Nothing may run beside this. A starting driver can call setenv, as PoCL does, and that crashes
+  // a thread that is in getenv, as NVML's start would be.
   Pending<Offers> finding(scheduler, machine.find_offers);
-  scheduler.spawn([bus = machine.bus] { bus->warm_up(); });
   Inventory inventory;
   if (auto found = finding.take(scheduler.now() + timeout)) {
     inventory.cards = std::move(found->offers);

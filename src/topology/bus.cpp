@@ -21,24 +21,9 @@ std::vector<CoreId> cores_near(const std::vector<Node>& nodes, std::optional<Nod
   return near == nodes.end() ? std::vector<CoreId>{} : near->cores;
 }
 
-struct NvidiaFacts {
-  std::optional<std::string> uuid;
-  std::optional<std::string> serial;
-  std::optional<Attachment> attachment;
-};
-
 class SysfsBus final : public Bus {
  public:
   SysfsBus(const Path& root, std::vector<Node> nodes) : sysfs_(root), nodes_(std::move(nodes)) {}
-
-  void warm_up() const override {
-    for (const BusCard& card : sysfs_.cards()) {
-      links_.route_to(card.address);
-      if (card.id.vendor == PciVendor::nvidia) nvidia_facts_of(card.address);
-    }
-    // A sandbox can hide the bus and still pass the driver through.
-    if (is_present("/dev/nvidiactl")) nvml_.start();
-  }
 
   std::vector<Gpu> survey(std::vector<Gpu> offered) const override {
     std::vector<BusCard> cards = sysfs_.cards();
@@ -94,20 +79,11 @@ class SysfsBus final : public Bus {
     gpu.iommu = text_if_any(read_text(folder / "iommu_group/type"));
   }
 
-  const NvidiaFacts& nvidia_facts_of(const PciAddress& gpu) const {
-    return nvidia_facts_.of(gpu, [&] {
-      NvidiaFacts facts{.uuid = nvml_.uuid(gpu), .serial = nvml_.serial(gpu)};
-      if (nvml_.encrypts_transfers()) facts.attachment = Attachment::encrypted;
-      if (nvml_.uses_c2c(gpu)) facts.attachment = Attachment::nvlink_c2c;
-      return facts;
-    });
-  }
-
   void add_nvidia_facts(Gpu& gpu) const {
-    const NvidiaFacts& facts = nvidia_facts_of(*gpu.pci);
-    if (facts.uuid) gpu.uuid = facts.uuid;
-    gpu.serial = facts.serial;
-    gpu.attachment = facts.attachment.value_or(gpu.attachment);
+    if (auto uuid = nvml_.uuid(*gpu.pci)) gpu.uuid = std::move(uuid);
+    gpu.serial = nvml_.serial(*gpu.pci);
+    if (nvml_.encrypts_transfers()) gpu.attachment = Attachment::encrypted;
+    if (nvml_.uses_c2c(*gpu.pci)) gpu.attachment = Attachment::nvlink_c2c;
   }
 
   Clues clues_about(const Gpu& gpu, PciVendor maker, const std::vector<Gpu>& offered) const {
@@ -123,7 +99,6 @@ class SysfsBus final : public Bus {
   Sysfs sysfs_;
   Nvml nvml_;
   LinkReader links_{sysfs_, nvml_};
-  Memo<NvidiaFacts> nvidia_facts_;
   std::vector<Node> nodes_;
 };
 

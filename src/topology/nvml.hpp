@@ -14,8 +14,6 @@ namespace pcie_bandwidth::topology {
 // it; every answer is then unknown.
 class Nvml {
  public:
-  void start() const;
-
   LinkMode mode(const PciAddress& gpu) const;
   LinkMode card_limit(const PciAddress& gpu) const;
   std::optional<int> best_generation_in_slot(const PciAddress& gpu) const;
@@ -28,6 +26,7 @@ class Nvml {
   bool encrypts_transfers() const;
 
  private:
+  void start() const;
   template <typename... Arguments>
   std::optional<int> call(const char* function, Arguments... arguments) const;
   template <typename... Arguments>

@@ -1,12 +1,14 @@
 """Finding GPUs, and the containers, laptops and batch jobs in which they are found."""
 
 import os
+import time
+from pathlib import Path
 
 import pytest
 from common import BRIEF, CORES, SMALL, assert_refused, gpus, near, two_cores
 from seccomp import deny_memory_binding
 
-from fake_machine import Fail, Gpu, Machine
+from fake_machine import Fail, Gpu, Hang, Machine
 
 SERVER_DISPLAY = ("1a03:2000", 0x030000)
 WSL_ADAPTER = ("1414:008e", 0x030200)
@@ -147,3 +149,11 @@ def test_what_the_machine_hides_is_null(measure):
     gpu = outcome.one("gpus", index=0)
     assert [gpu[field] for field in ("numa_node", "uuid", "serial", "slot")] == [None] * 4
     assert [gpu["link"][field] for field in ("generation", "width", "rate_gb_s")] == [None] * 3
+
+
+@pytest.mark.parametrize("call, loaded", [("clGetDeviceIDs", False), ("clCreateContext", True)])
+def test_nvml_waits_for_the_drivers_which_change_the_environment(start, call, loaded):
+    process = start(Machine(Gpu(vendor="nvidia"), faults=[Hang(call)]), *SMALL)
+    process.wait_for_ledger("fault")
+    time.sleep(0.3)
+    assert ("libnvidia-ml" in Path(f"/proc/{process.pid}/maps").read_text()) == loaded

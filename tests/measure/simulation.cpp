@@ -28,7 +28,6 @@ class SimulatedNuma : public Numa {
 class SimulatedBus : public Bus {
  public:
   SimulatedBus(const Simulation& world, const Scheduler& clock) : world_(world), clock_(clock) {}
-  void warm_up() const override {}
   std::vector<Gpu> survey(std::vector<Gpu> offered) const override {
     for (Gpu& gpu : offered) gpu.link = read_link(*gpu.pci);
     return offered;

@@ -13,9 +13,6 @@ class Bus {
  public:
   virtual ~Bus() = default;
 
-  // Starts the management libraries, so that this can overlap other start-up work. Optional.
-  virtual void warm_up() const = 0;
-
   // Returns the devices that OpenCL offers, in the same order, with their vendor, model, node,
   // slot, idle link and so on; then the GPUs and accelerators that are only on the bus, each with
   // its `absence`. An address that comes in as ambiguous lacks its domain, and is settled if just
