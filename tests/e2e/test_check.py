@@ -77,9 +77,12 @@ def test_a_drivers_quirk_is_not_blamed_on_the_link(measure):
     assert [result["pinning"] for result in outcome.json["results"]] == ["driver", "driver"]
 
 
-def test_a_swinging_rate_does_not_pass_by_luck(run):
-    swings = Slow(0.45, length=0.025, period=0.05)
-    outcome = run(gpus(1, rate=0.23, faults=[swings]), "check", "-f", "json")
+@pytest.mark.parametrize("size", ["1M", "2M"])  # the rough rate can lead to either
+def test_a_swinging_rate_does_not_pass_by_luck(run, size):
+    # Forty samples outlast a fast spell, so it does not matter when a reading starts.
+    swings = Slow(0.45, length=0.15, period=0.3)
+    outcome = run(gpus(1, rate=0.23, faults=[swings]), "check", "-i", "40", "--min-size", size,
+                  "--max-size", size, "-f", "json")
     assert ("unsteady-rate", "warn") in outcome.alarms()
 
 

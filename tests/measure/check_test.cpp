@@ -39,10 +39,16 @@ TEST(Check, ADriversQuirkIsNotBlamedOnTheLink) {
 }
 
 TEST(Check, ASwingingRateDoesNotPassByLuck) {
-  Simulation world(1);
-  world.gpus[0].factor = [](Duration now, auto&) { return now % 120ms < 50ms ? 0.54 : 1; };
-  const auto alarms = alarms_of(world.run(check));
-  EXPECT_EQ(std::ranges::count(alarms, FindingCode::unsteady_rate), 1);
+  for (const Duration period : {100ms, 150ms, 200ms}) {
+    for (Duration phase{}; phase < period; phase += period / 8) {
+      Simulation world(1);
+      world.gpus[0].factor = [=](Duration now, auto&) {
+        return (now + phase) % period < period / 2 ? 0.54 : 1;
+      };
+      EXPECT_EQ(std::ranges::count(alarms_of(world.run(check)), FindingCode::unsteady_rate), 1)
+          << to_string(phase) << " into " << to_string(period);
+    }
+  }
 }
 
 TEST(Check, AGen1x1RiserTakesUnderTenSeconds) {

@@ -70,7 +70,8 @@ class SimulatedStream : public Stream {
     const bool turns = spec_.method == Method::round_trip;
     if (turns)
       spec_.direction = spec_.direction == Direction::h2d ? Direction::d2h : Direction::h2d;
-    const Bytes bytes = spec_.size * (turns ? spec_.transfers_per_turn : copies);
+    const unsigned transfers = turns ? spec_.transfers_per_turn : copies;
+    const Bytes bytes = spec_.size * transfers;
     auto lock = clock.lock();
     if (clock.now() >= gpu.hangs_at) {
       if (flow_) world_.flowing_.erase(*std::exchange(flow_, std::nullopt));
@@ -85,11 +86,16 @@ class SimulatedStream : public Stream {
     clock.wait(
         lock, [] { return false; }, start + 1ns);
     const double remote = spec_.host.node == gpu.node ? 1 : gpu.remote_factor;
-    const Rate rate = world_.rate_of(**flow_) * (remote * gpu.factor(start, spec_));
+    const Rate rate = world_.rate_of(**flow_) * remote;
     world_.moved[gpu_] += bytes;
     unchecked_ = bytes;
+    // Copy by copy, so that a batch averages over a rate that changes, as on a real link.
+    Duration end = start;
+    for (unsigned copy = 0; copy < transfers; ++copy) {
+      end += (rate * gpu.factor(end, spec_)).time_for(spec_.size);
+    }
     clock.wait(
-        lock, [] { return false; }, start + rate.time_for(bytes) + gpu.per_copy * copies);
+        lock, [] { return false; }, end + gpu.per_copy * copies);
     return Moved::one_way(spec_.direction, bytes);
   }
 

@@ -4,6 +4,7 @@ from there on; occasions before `after` seconds do not count."""
 from dataclasses import dataclass
 
 FOR_EVER = 10**15
+SHORTEST_SPELL = 0.15  # seconds; two of the longest batches
 
 
 @dataclass(kw_only=True)
@@ -69,3 +70,7 @@ class Slow:
     start: float = 0
     length: float = FOR_EVER
     period: float = FOR_EVER
+
+    def __post_init__(self):
+        # A batch keeps the speed at which it was queued, so it could step over every shorter spell.
+        assert self.length >= SHORTEST_SPELL and self.period >= 2 * SHORTEST_SPELL
