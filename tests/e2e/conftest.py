@@ -7,6 +7,11 @@ import pytest
 pytest.register_assert_rewrite("fake_machine")
 
 from fake_machine import Machine, Process  # noqa: E402
+from fake_machine.paths import UNPACKED_TOOLS  # noqa: E402
+
+
+def pytest_configure():
+    os.environ["PATH"] += f"{os.pathsep}{UNPACKED_TOOLS}"
 
 
 def pytest_runtest_setup(item):
