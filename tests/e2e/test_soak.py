@@ -19,12 +19,14 @@ def test_a_healthy_pair_passes_though_it_shares_an_uplink_and_has_old_errors(mea
     assert outcome.all("findings", code="link-errors") == []
     for gpu in (0, 1):
         record = outcome.one("soaks", gpu=gpu)
-        assert 50 * MIB < record["verified_bytes"] < sum(outcome.counters(f"bytes {gpu}").values())
-        assert record["elapsed_ns"] >= 1.4e9 and len(record["timeline"]) > 1
+        assert 20 * MIB < record["verified_bytes"] < sum(outcome.counters(f"bytes {gpu}").values())
+        # The worker's clock can lag by 0.2 s, and its last turn is not counted.
+        assert record["elapsed_ns"] >= 1.1e9 and len(record["timeline"]) > 1
 
 
 def test_both_directions_at_once(measure):
-    outcome = measure(gpus(1, both=0.2), *soak(1, "-d", "bidir"))
+    # A soak's rates are means, so turns are long beside a wait for a busy core.
+    outcome = measure(gpus(1, both=0.2), *soak(2, "-d", "bidir", "--min-size", "8M"))
     for direction in DIRECTIONS:
         assert outcome.rate(direction=direction, bidirectional=True) == near(0.1)
     assert outcome.json["verdict"] == "pass"
@@ -75,8 +77,8 @@ def test_without_counters_errors_cannot_be_seen(run):
 
 
 def test_a_retrain_shows_next_to_its_dip(run):
-    link = Link("1x2", changes=[Retrain(1.5, "1x1"), Retrain(2.5, "1x2")])
-    machine = gpus(1, rate=0.42, link=link, faults=[Slow(0.5, start=1.5, length=1)])
+    link = Link("1x2", changes=[Retrain(1.2, "1x1"), Retrain(2.2, "1x2")])
+    machine = gpus(1, rate=0.42, link=link, faults=[Slow(0.5, start=1.2, length=1)])
     outcome = run(machine, *soak(3, "-f", "json"))
     assert outcome.finding("link-unstable")["severity"] == "warn"
     timeline = outcome.one("soaks")["timeline"]

@@ -9,7 +9,7 @@
 #include <vector>
 
 // What tests/e2e/fake_machine/layer.py writes. A device is known by its position in `devices`,
-// and its times are seconds since its first large transfer.
+// and its times are seconds since its first large transfer, without long pauses.
 namespace layer {
 
 using Clock = std::chrono::steady_clock;

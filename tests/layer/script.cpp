@@ -11,15 +11,33 @@
 namespace layer {
 namespace {
 
+// A device's time stands still in longer pauses between transfers. Otherwise a slow kernel compiler
+// could use up the whole script before the part of the run that it was written for.
+constexpr Seconds longest_pause{0.2};
+
+struct Stopwatch {
+  Clock::time_point last_load = Clock::now();
+  Seconds until_then{};
+
+  Seconds at(Clock::time_point now) const {
+    return until_then + std::clamp<Seconds>(now - last_load, {}, longest_pause);
+  }
+
+  void note_load(Clock::time_point now) {
+    until_then = at(now);
+    last_load = std::max(last_load, now);  // each thread's clock has its own lag
+  }
+};
+
 struct Script {
   std::mutex mutex;
-  std::map<DeviceIndex, Clock::time_point> first_load;
+  std::map<DeviceIndex, Stopwatch> stopwatches;
   std::map<DeviceIndex, std::size_t> changes_made;
   std::map<const Fault*, std::uint64_t> occasions_seen;
 
   double time_of(DeviceIndex device) const {
-    const auto start = first_load.find(device);
-    return start == first_load.end() ? 0 : Seconds(Clock::now() - start->second).count();
+    const auto found = stopwatches.find(device);
+    return found == stopwatches.end() ? 0 : found->second.at(Clock::now()).count();
   }
 };
 
@@ -40,7 +58,8 @@ bool matches(const Fault& fault, std::string_view occasion, DeviceIndex device) 
 void note_load(DeviceIndex device) {
   auto& script = lasting<Script>();
   const std::scoped_lock lock(script.mutex);
-  script.first_load.try_emplace(device, Clock::now());
+  Stopwatch& stopwatch = script.stopwatches[device];
+  stopwatch.note_load(Clock::now());
   const auto& changes = config().devices.at(device).changes;
   for (auto& made = script.changes_made[device];
        made < changes.size() && changes[made].time <= script.time_of(device); ++made) {

@@ -1,7 +1,7 @@
 """The parts of a machine. Rates are GB/s, and a link mode such as "4x16" is Gen4 with 16 lanes.
 
 Times are seconds since the first large transfer of the GPU concerned; for a switch, of the first
-GPU below it.
+GPU below it. A pause between transfers counts for 0.2 s at most.
 """
 
 from dataclasses import dataclass, field
