@@ -19,7 +19,8 @@ def test_a_healthy_pair_passes_though_it_shares_an_uplink_and_has_old_errors(mea
     assert outcome.all("findings", code="link-errors") == []
     for gpu in (0, 1):
         record = outcome.one("soaks", gpu=gpu)
-        assert 20 * MIB < record["verified_bytes"] < sum(outcome.counters(f"bytes {gpu}").values())
+        assert 50 * MIB < record["verified_bytes"] < sum(outcome.counters(f"bytes {gpu}").values())
+        assert sum(point["length_ns"] for point in record["timeline"]) >= 1.4e9
         # The worker's clock can lag by 0.2 s, and its last turn is not counted.
         assert record["elapsed_ns"] >= 1.1e9 and len(record["timeline"]) > 1
 

@@ -73,4 +73,5 @@ class Slow:
 
     def __post_init__(self):
         # A batch keeps the speed at which it was queued, so it could step over every shorter spell.
-        assert self.length >= SHORTEST_SPELL and self.period >= 2 * SHORTEST_SPELL
+        assert self.length >= SHORTEST_SPELL
+        assert self.period == FOR_EVER or self.period - self.length >= SHORTEST_SPELL
