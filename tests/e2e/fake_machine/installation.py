@@ -17,6 +17,9 @@ SANITIZERS = {
         "exitcode=99",  # the usual 1 is a status of the program's own
         "verify_asan_link_order=0",  # the clock is preloaded
         "use_sigaltstack=0",  # LLVM swaps in a stack that the sanitizer would try to unmap
+        # GCC 12's leak check can misjudge where a loaded library keeps its thread-local data, and
+        # then crashes.
+        "intercept_tls_get_addr=0",
         "allocator_may_return_null=1",
     ]),
     "LSAN_OPTIONS": f"print_suppressions=0:suppressions={SOURCE}/tests/e2e/leaks.supp",

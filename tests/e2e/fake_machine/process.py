@@ -1,4 +1,5 @@
 import subprocess
+import sys
 import tempfile
 import time
 
@@ -45,6 +46,8 @@ class Process:
         addresses = list(self.installation.tree.addresses.values())
         outcome = Outcome(self._arguments, status, self._text("stdout"), self._text("stderr"),
                           self.installation.ledger(), addresses)
+        # A failing test then shows all of it; pytest cuts an assertion's message short.
+        sys.stderr.write(outcome.stderr)
         outcome.validate_documents(self._cwd)
         return outcome
 
