@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "pcie_bandwidth/diagnose/wander.hpp"
 #include "pcie_bandwidth/model/statistics.hpp"
 
 namespace pcie_bandwidth::measure {
@@ -18,11 +19,13 @@ auto case_key(const Total& total) {
   return std::tie(total.size, total.flow, total.memory, total.engine, total.gpus);
 }
 
-bool replaces(const Result& later, const Result& earlier, Keep keep) {
+bool replaces(const Result& later, const Result& earlier, Keep keep, const Link& link) {
   if (!later.rate) return false;
   if (!earlier.rate || keep == Keep::latest) return true;
-  const double margin =
-      keep == Keep::faster ? run_to_run_noise : chance_difference(later.samples, earlier.samples);
+  if (keep == Keep::faster) return *later.rate > *earlier.rate * (1 + run_to_run_noise);
+  const double margin = chance_difference(later.samples, earlier.samples) +
+                        diagnose::wander_allowance(link, later.samples) +
+                        diagnose::wander_allowance(link, earlier.samples);
   return *later.rate > *earlier.rate * (1 + margin);
 }
 
@@ -33,7 +36,7 @@ const Result& enter(Run& run, Result result, Keep keep) {
       run.results, [&](const Result& known) { return case_key(known) == case_key(result); });
   if (earlier == run.results.end()) return run.results.emplace_back(std::move(result));
   Result& kept = *earlier;
-  if (replaces(result, kept, keep)) {
+  if (replaces(result, kept, keep, find_gpu(run, kept.gpu)->link)) {
     std::swap(kept, result);
     kept.other_readings = std::move(result.other_readings);
   }

@@ -69,6 +69,23 @@ TEST(Check, ASecondReadingCountsWhenScatterCannotExplainIt) {
   EXPECT_EQ(result_of(check_with_ripple(0.06, 1.25), 0).pinning, Pinning::driver);
 }
 
+// The rate steps between two levels 8% apart, and is `gain` times that with the driver's pinning.
+Run check_with_wander(PortKind ports, double gain) {
+  Simulation world(1);
+  world.ports = ports;
+  world.gpus[0].gb_s = 40;
+  world.gpus[0].factor = [=](Duration now, auto& spec) {
+    return (now % 64ms < 20ms ? 0.92 : 1) * (spec.host.pinning == Pinning::driver ? gain : 1);
+  };
+  return world.run(check);
+}
+
+TEST(Check, ASecondReadingDoesNotTurnAVmsWanderIntoSpeed) {
+  EXPECT_EQ(result_of(check_with_wander(PortKind::physical, 1.08), 0).pinning, Pinning::driver);
+  EXPECT_EQ(result_of(check_with_wander(PortKind::hidden, 1.08), 0).pinning, Pinning::own);
+  EXPECT_EQ(result_of(check_with_wander(PortKind::hidden, 1.3), 0).pinning, Pinning::driver);
+}
+
 TEST(Check, ASwingingRateDoesNotPassByLuck) {
   for (const Duration period : {100ms, 150ms, 200ms}) {
     for (Duration phase{}; phase < period; phase += period / 8) {
