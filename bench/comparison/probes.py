@@ -26,11 +26,6 @@ def nvbandwidth(*tests: str) -> Command:
     return command
 
 
-def plain_copies_of_the_soak_size(session: Session) -> list[str]:
-    size = session.runs(SOAK)[-1].document()["results"][0]["size_bytes"]
-    return ours(f"--min-size {size} -s 1 -d h2d,d2h -i 50 --no-verify")(session)
-
-
 WARM_UP = Probe("warm-up", ours(""), every=ONCE)
 DEFAULT = Probe("default run", ours(""), every=2)
 BARE = Probe("bare OpenCL context", lambda _: [built("bare_context.cpp")])
@@ -48,7 +43,8 @@ SMALL = Probe("small copies", ours("--min-size 4K --max-size 1M -d h2d,d2h"), ev
 CUDA = Probe("CUDA baseline", lambda _: [built("cuda_baseline.cu")], every=1)
 TUNE = Probe("tune", ours("tune"), every=12)
 SOAK = Probe("soak", ours("soak -g 0 --duration 3s"), every=8, statuses=ANY_VERDICT)
-PLAIN = Probe("plain copies", plain_copies_of_the_soak_size, every=8)
+# Not of the soak's size: a single buffer that small can stay in the CPU's cache.
+PLAIN = Probe("plain copies", ours("--min-size 512M -s 1 -d h2d,d2h -i 50 --no-verify"), every=8)
 NVIDIA_SMI = Probe("nvidia-smi", lambda session: [
     "nvidia-smi", "-i", session.runs(CHECK)[0].document()["gpus"][0]["pci"],
     "--query-gpu=pcie.link.gen.max,pcie.link.width.current", "--format=csv,noheader"], every=ONCE)

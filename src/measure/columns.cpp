@@ -81,13 +81,12 @@ std::vector<Seat> columns_for(const Session& session, const Seat& usual) {
 }
 
 std::vector<MatrixCell> compare_columns(Session& session, const std::vector<Seat>& columns,
-                                        const std::vector<Flow>& flows, Bytes size,
-                                        Bytes capacity) {
+                                        const std::vector<Flow>& flows, Copying copying) {
   const auto measure = [&](const Seat& seat) {
     Column column;
     for (const Flow flow : flows) {
-      const Case plan =
-          case_of({seat}, session.copying(flow, size, capacity), session.iterations());
+      copying.flow = flow;
+      const Case plan = case_of({seat}, copying, session.iterations());
       for (const Result& result : session.measure(plan, Keep::faster)) {
         if (result.rate) column.push_back(result);
       }

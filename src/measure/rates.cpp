@@ -63,6 +63,7 @@ Result describe(const CaseRecord& record, const StreamRecord& stream) {
                 .size = spec.size,
                 .verified = verdict_on_data(stream),
                 .problem = stream.problem};
+  if (spec.stretches > 1) result.span = spec.span();
   if (result.engine == Engine::staged) result.staging = spec.staging;
   if (!stream.corruptions.empty()) result.corruption = stream.corruptions.front();
   for (const StreamRecord& other : record.streams) {

@@ -18,7 +18,7 @@ constexpr unsigned long_look_samples = 30;
 }  // namespace
 
 void look_again_if_doubtful(Session& session, std::size_t position, Bytes capacity,
-                            OtherPinning other_pinning) {
+                            unsigned stretches, OtherPinning other_pinning) {
   using diagnose::Doubt;
   Run& run = session.run();
   const Result first = run.results[position];
@@ -32,7 +32,7 @@ void look_again_if_doubtful(Session& session, std::size_t position, Bytes capaci
   const Placement& place = first.placement;
   const Seat seat =
       make_seat(run.host.nodes, first.gpu, place.core, place.requested_node, place.asked);
-  Copying usual = session.copying(flow_of(first.direction), first.size, capacity);
+  Copying usual = session.copying(flow_of(first.direction), first.size, capacity, stretches);
   usual.memory = first.memory;
   if (first.engine == Engine::kernel) usual.method = Method::kernel_copy;
   Copying other = usual;

@@ -53,9 +53,10 @@ std::vector<Seat> Session::seats() const {
   return seats;
 }
 
-Copying Session::copying(Flow flow, Bytes size, Bytes capacity) const {
+Copying Session::copying(Flow flow, Bytes size, Bytes capacity, unsigned stretches) const {
   return {.flow = flow,
           .size = size,
+          .stretches = stretches,
           .capacity = capacity,
           .pinning = request_.pinning,
           .verify = request_.verify};
@@ -133,6 +134,7 @@ bool Session::wake_links(const CaseRecord& record) {
     spec.method = Method::wake;
     spec.direction = Direction::h2d;
     spec.size = std::min(spec.capacity, 4_MiB);
+    spec.stretches = 1;
     spec.verify = false;
   }
   wake.supervise = [&](const CaseRecord& so_far) {

@@ -11,7 +11,7 @@ namespace pcie_bandwidth::measure {
 enum class Keep {
   latest,
   faster,         // by more than runs differ, which gives an alarm the benefit of the doubt
-  surely_faster,  // also by more than the scatter of the samples explains
+  surely_faster,  // also by more than the scatter of the samples, or a VM's wander, explains
 };
 
 // What a measuring command works with: its GPUs, a way to run cases, and the run to fill.
@@ -33,7 +33,7 @@ class Session {
   bool usable(GpuIndex gpu) const;
 
   // Pinned copies by the driver, as the request wants them pinned and verified.
-  Copying copying(Flow flow, Bytes size, Bytes capacity) const;
+  Copying copying(Flow flow, Bytes size, Bytes capacity, unsigned stretches = 1) const;
 
   // The next `cases` cases make up the rest of the progress line.
   void expect_cases(std::size_t cases) { cases_left_ = cases; }

@@ -22,23 +22,30 @@ SizeLimit size_limit(const Session& session, Buffers buffers);
 // machine leave of it. Throws BadRequest.
 Bytes choose_capacity(const Session& session, Buffers buffers, Bytes preferred);
 
-// Fills a Gen5 x16 link, and is quick to allocate and check. Some hosts move it faster than much
-// larger transfers: see "Sizing by time" in docs/method.md.
+// How much memory each buffer may take so that its copies get beyond the CPU's cache. Notes it if
+// the machine cannot spare enough.
+Bytes choose_span(Session& session, Buffers buffers);
+
+// Fills a Gen5 x16 link.
 inline constexpr Bytes plateau_size = 32_MiB;
 
 // Sets all GPUs up side by side, and takes a rough rate of each, which is no result.
 class Probe {
  public:
-  Probe(Session& session, Bytes capacity);
+  Probe(Session& session, Bytes capacity, Bytes span);
 
   // The largest power of two, within the limits, that the GPU moves in `time`. This keeps a run on
   // a bad riser short.
   Bytes size_for(GpuIndex gpu, Duration time = std::chrono::milliseconds(10)) const;
+  // How many stretches of `size` its copies should go round. A slow link gets fewer: memory is
+  // not what holds it back, and checking them would take long.
+  unsigned stretches_for(GpuIndex gpu, Bytes size) const;
   std::optional<Rate> rate_of(GpuIndex gpu) const;
 
  private:
   Bytes smallest_;
   Bytes capacity_;
+  Bytes span_;
   std::map<GpuIndex, Rate> rates_;
 };
 

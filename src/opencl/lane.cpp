@@ -4,7 +4,9 @@ namespace pcie_bandwidth::opencl {
 
 HostBuffer& Lane::host_buffer(Purpose purpose, const HostMemory& kind, Bytes size,
                               const HostWork& work) {
-  auto& buffer = host_buffers_[{purpose, kind}];
+  HostMemory key = kind;
+  if (purpose == Purpose::read_back) key.pinning.reset();  // it is not timed, so either will do
+  auto& buffer = host_buffers_[{purpose, key}];
   if (!buffer || buffer->size() < size) {
     buffer.reset();
     const auto allocate = purpose == Purpose::kernels ? allocate_for_kernels : allocate_for_copies;

@@ -54,6 +54,25 @@ SavedRun noisy(std::mt19937& random, double gb_s, double drift) {
   return run;
 }
 
+TEST(Compare, ABaselineThatStayedInTheCacheRaisesNoFalseAlarm) {
+  const auto with_span = [](double h2d, double d2h) {
+    SavedRun run = checked("a", 1);
+    set_rate(run.results[0], h2d);
+    set_rate(run.results[1], d2h);
+    for (Result& result : run.results) result.span = 128_MiB;
+    return run;
+  };
+  const SavedRun cached = checked("a", 1, 25);
+  const ComparedGpu gpu = compared(cached, with_span(25, 19)).gpus.at(0);
+  EXPECT_EQ(gpu.cases.at(1).outcome, Outcome::inconclusive);
+  EXPECT_EQ(texts_of(gpu.changes), std::vector<std::string>{"span: 32 MiB -> 128 MiB"});
+
+  EXPECT_TRUE(is_regression(compared(cached, with_span(25, 12.5))));
+  EXPECT_TRUE(is_regression(compared(cached, with_span(19, 25))));
+  EXPECT_TRUE(is_regression(compared(with_span(25, 25), with_span(25, 19))));
+  EXPECT_TRUE(is_regression(compared(with_span(25, 32), cached)));
+}
+
 TEST(Compare, NoiseIsNeverWorseAndATenthAlwaysIs) {
   std::mt19937 random(1);
   for (int trial = 0; trial < 500; ++trial) {

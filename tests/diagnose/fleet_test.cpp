@@ -48,6 +48,15 @@ SavedRun later(SavedRun run) {
   return run;
 }
 
+TEST(Fleet, ASweepCountsAtASizeBeyondTheCache) {
+  SavedRun sweep = measured("a", 1, 25);
+  Result large = sweep.results[1];
+  large.size = 256_MiB;
+  set_rate(large, 19);
+  sweep.results.push_back(large);
+  EXPECT_EQ(survey({sweep}).hosts.at(0).gpus.at(0).d2h->rate, Rate::from_gb_s(19));
+}
+
 TEST(Fleet, OneSlowGpuIsTheOnlyOutlierHoweverTheFleetScatters) {
   for (const double scatter : {0.0, 0.02, 0.04}) {
     std::mt19937 random(1);

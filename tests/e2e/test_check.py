@@ -1,9 +1,9 @@
 """`check` on whole machines. Unit tests cover every kind of link; here the parts must meet."""
 
 import pytest
-from common import DIRECTIONS, gpus, near
+from common import DIRECTIONS, SMALL, gpus, near
 
-from fake_machine import Gpu, Link, Machine, Retrain, Slow, Switch
+from fake_machine import Flip, Gpu, Link, Machine, Retrain, Slow, Switch
 
 
 def test_healthy_gpus_pass_and_are_measured_alone(measure):
@@ -64,6 +64,25 @@ def test_a_slow_direction_on_the_slowest_link_takes_under_ten_seconds_of_copying
     assert {"0 d2h own", "0 d2h driver"} <= outcome.counters("bytes").keys()
     moved = {way: sum(outcome.counters(f"bytes 0 {way}").values()) for way in DIRECTIONS}
     assert moved["h2d"] / 0.21e9 + moved["d2h"] / 0.09e9 < 10
+
+
+def test_the_cpus_cache_does_not_flatter_the_rate(measure):
+    machine = gpus(1, rate=0.23, speeds={"uncached": 0.8})
+    assert measure(machine, *SMALL, "-d", "d2h").rate() == near(0.23)
+    result = measure(machine, "check").one("results", direction="d2h")
+    assert (result["gb_s"], result["span_bytes"]) == (near(0.184), 2 * result["size_bytes"])
+
+
+@pytest.mark.parametrize("direction", DIRECTIONS)
+def test_the_last_copy_to_each_stretch_is_verified(run, direction):
+    # How many transfers come first depends on the clock, so each is damaged in turn.
+    stretches = set()
+    for nth in range(3, 10):
+        outcome = run(gpus(1, faults=[Flip(direction, nth=nth)]), "check", "-i", "2", "-f", "json")
+        result = outcome.one("results", direction=direction)
+        if result["corruption"]:
+            stretches.add(divmod(result["corruption"]["offset_bytes"], result["size_bytes"]))
+    assert stretches == {(0, Flip.OFFSET), (1, Flip.OFFSET)}
 
 
 def test_one_slow_reading_is_measured_again(measure):

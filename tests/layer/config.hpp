@@ -45,10 +45,11 @@ struct FileChange {
 struct Device {
   std::size_t platform = 0;
   Answers answers;
-  std::string extensions;                // added to the real ones
-  double weight = 1;                     // of its share in a limit
-  double overhead = 0;                   // what each transfer costs besides its own bytes
-  std::map<std::string, double> speeds;  // factors for own, driver, pageable, kernel, "core 3"
+  std::string extensions;  // added to the real ones
+  double weight = 1;       // of its share in a limit
+  double overhead = 0;     // what each transfer costs besides its own bytes
+  // Factors for own, driver, pageable, kernel, cached, uncached, "core 3".
+  std::map<std::string, double> speeds;
   std::vector<Spell> spells;
   std::vector<FileChange> changes;  // in order of time
   bool refuses_own_pages = false;

@@ -30,6 +30,7 @@ struct Transfer {
   cl_event* event = nullptr;
   RealCall enqueue;            // without blocking
   std::function<void()> flip;  // once it has finished
+  bool cached = false;         // it writes where the queue's last transfer to the host did
 };
 
 // copy_bytes(destination, source, count)
@@ -39,6 +40,7 @@ struct KernelArguments {
 };
 
 Facts<Mark>& event_marks() { return lasting<Facts<Mark>>(); }
+Facts<const void*>& last_targets() { return lasting<Facts<const void*>>(); }
 Facts<KernelArguments>& kernel_arguments() { return lasting<Facts<KernelArguments>>(); }
 
 cl_int finish(cl_command_queue queue) {
@@ -67,7 +69,8 @@ const Fault* note_large_transfer(const Transfer& transfer, DeviceIndex device) {
 double cost_of(const Transfer& transfer, DeviceIndex index) {
   const Device& device = config().devices.at(index);
   double speed = current_speed(index);
-  for (const std::string& cause : {transfer.method, "core " + std::to_string(sched_getcpu())}) {
+  for (const std::string& cause : {transfer.method, "core " + std::to_string(sched_getcpu()),
+                                   std::string(transfer.cached ? "cached" : "uncached")}) {
     if (device.speeds.contains(cause)) speed *= device.speeds.at(cause);
   }
   return static_cast<double>(transfer.size) / speed + device.overhead;
@@ -141,8 +144,10 @@ cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size
                                        wait_list, event);
   };
   const auto flip = [&] { static_cast<unsigned char*>(target)[flipped_byte] ^= flipped_bit; };
+  const bool cached = last_targets().of(queue) == target;
+  last_targets().set(queue, target);
   return carry({queue, "d2h", pinning_at(target), size, blocking == CL_TRUE,
-                std::span(wait_list, wait_count), event, enqueue, flip});
+                std::span(wait_list, wait_count), event, enqueue, flip, cached});
 }
 
 cl_int set_kernel_argument(cl_kernel kernel, cl_uint index, size_t size, const void* value) {

@@ -49,6 +49,7 @@ std::vector<Seat> assign_seats(const std::vector<Node>& nodes, const std::vector
 struct Copying {
   Flow flow = Flow::h2d;
   Bytes size;
+  unsigned stretches = 1;
   Bytes capacity;
   Method method = Method::queued_copy;
   Memory memory = Memory::pinned;

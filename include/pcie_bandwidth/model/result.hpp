@@ -38,6 +38,7 @@ struct Result {
   Engine engine = Engine::dma;
   std::optional<Staging> staging;
   Bytes size;
+  std::optional<Bytes> span;  // of the host memory that the copies went round, if more than `size`
   std::vector<GpuIndex> alongside;  // the other GPUs copying meanwhile
 
   std::optional<Rate> rate;  // the median; unknown if there is a `problem` or no sample
@@ -50,6 +51,12 @@ struct Result {
 
   bool operator==(const Result&) const = default;
 };
+
+inline Bytes span_of(const Result& result) { return result.span.value_or(result.size); }
+
+inline bool may_be_cached(const Result& result) {
+  return result.direction == Direction::d2h && span_of(result) < beyond_cache;
+}
 
 // Everything that moved in one case while all its streams were copying. A bidirectional case has
 // one even with a single GPU: the sum of both directions.

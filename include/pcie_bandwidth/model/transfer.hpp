@@ -22,6 +22,10 @@ constexpr Flow flow_of(Direction direction) {
   return direction == Direction::h2d ? Flow::h2d : Flow::d2h;
 }
 
+// Server CPUs take a device's writes into part of their cache: about 40 MiB of a Xeon's 300. Copies
+// that keep to less memory than that never wait for it, and can read a third too high.
+inline constexpr Bytes beyond_cache = 128_MiB;
+
 enum class Memory { pinned, pageable };
 constexpr auto names_of(Memory) { return name_list("pinned", "pageable"); }
 

@@ -43,6 +43,8 @@ struct StreamSpec {
   Method method = Method::queued_copy;
   Direction direction = Direction::h2d;
   Bytes size;
+  // The driver's copies go round this many stretches of `size`, one after the other in the buffers.
+  unsigned stretches = 1;
   Bytes capacity;     // buffers are made this large, so that later cases can reuse them
   unsigned lane = 0;  // two streams of one GPU need lanes 0 and 1, which share no buffer or queue
   HostMemory host;
@@ -51,6 +53,8 @@ struct StreamSpec {
   unsigned transfers_per_turn = 1;  // round trips
   bool verify = true;
   bool shares_core = false;  // with another stream of the case; the runner sets it
+
+  Bytes span() const { return size * stretches; }
 };
 
 struct Moved {

@@ -51,6 +51,8 @@ Measured measured(const Result& result, std::string name) {
                     .placement = result.placement,
                     .pinning = result.pinning,
                     .size = result.size,
+                    .span = span_of(result),
+                    .may_be_cached = may_be_cached(result),
                     .copying = result.alongside.size() + 1};
   if (result.rate > Rate{}) {
     transfer.figure = *result.rate;

@@ -68,6 +68,7 @@ void list_changes(std::vector<Change>& changes, const Measured& before, const Me
   list_change(changes, "memory node", before.placement.memory_node, after.placement.memory_node);
   list_change(changes, "pinning", before.pinning, after.pinning);
   list_change(changes, "size", before.size, after.size);
+  if (before.size == after.size) list_change(changes, "span", before.span, after.span);
   list_change(changes, "GPUs copying", before.copying, after.copying);
 }
 

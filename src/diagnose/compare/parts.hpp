@@ -30,6 +30,8 @@ struct Measured {
   Placement placement;
   std::optional<Pinning> pinning;
   Bytes size;
+  Bytes span;
+  bool may_be_cached = false;
   std::size_t copying = 1;
 };
 

@@ -14,6 +14,8 @@ constexpr double jitter_allowance = 0.10;
 constexpr double most_noise_for_same = 0.10;
 // Two sets of this many samples fail to overlap by chance once in 126 times.
 constexpr std::size_t fewest_samples_to_rank = 5;
+// The most that the CPU's cache was seen to add to a rate is 36%.
+constexpr double most_gain_from_cache = 1.5;
 
 double change_between(const Figure& before, const Figure& after) {
   if (const auto* rate = std::get_if<Rate>(&before)) return std::get<Rate>(after) / *rate - 1;
@@ -35,12 +37,21 @@ double drift_allowance(const Measured& before, const Measured& after) {
   return std::min(run_to_run_noise, 3 * spreads);
 }
 
+bool cache_explains_lead(const Measured& one, const Measured& other) {
+  if (!one.may_be_cached || one.size != other.size || one.span >= other.span) return false;
+  const double gain = std::get<Rate>(*one.figure) / std::get<Rate>(*other.figure);
+  return gain > 1 && gain <= most_gain_from_cache;
+}
+
 // Why a real difference might still say nothing about the machine.
 std::optional<std::string_view> unfairness(const Measured& before, const Measured& after) {
   if (before.doubt || after.doubt) return after.doubt ? after.doubt : before.doubt;
   if (before.copying != after.copying) return "another number of GPUs was copying";
   if ((before.command == Command::soak) != (after.command == Command::soak)) {
     return "only one of the runs is a soak";
+  }
+  if (cache_explains_lead(before, after) || cache_explains_lead(after, before)) {
+    return "the faster run's buffer may have stayed in the CPU's cache; measure it again";
   }
   return std::nullopt;
 }

@@ -7,7 +7,7 @@
 namespace pcie_bandwidth::diagnose {
 namespace {
 
-// From here on, size changes a rate by a percent or two at most. `check` and `soak` always pick a
+// From here on, the cost of each copy is a percent or two at most. `check` and `soak` always pick a
 // size that fills the link.
 constexpr Bytes smallest_large_copy = 16_MiB;
 
@@ -42,13 +42,17 @@ FleetGpu digest_of(const Run& run, const Gpu& gpu) {
                   .link_under_load = gpu.link.under_load,
                   .busy = gpu.busy.value_or(false),
                   .verdict = gpu.verdict};
-  for (const Result& result : run.results) {
-    if (result.gpu != gpu.index || !is_plain_copy(result)) continue;
-    const FleetRate rate = rate_of(run, gpu, result);
-    auto& best = rate_in(digest, result.direction);
-    if (!best || std::pair(plainness(rate), rate.rate) > std::pair(plainness(*best), best->rate)) {
-      best = rate;
+  const auto merit = [&](const Result& result) {
+    return std::tuple(plainness(rate_of(run, gpu, result)), !may_be_cached(result), *result.rate);
+  };
+  for (const Direction direction : both_directions) {
+    const Result* best = nullptr;
+    for (const Result& result : run.results) {
+      if (result.gpu != gpu.index || result.direction != direction || !is_plain_copy(result))
+        continue;
+      if (best == nullptr || merit(result) > merit(*best)) best = &result;
     }
+    if (best != nullptr) rate_in(digest, direction) = rate_of(run, gpu, *best);
   }
   for (const Latency& latency : run.latencies) {
     if (latency.gpu == gpu.index && latency.kind == LatencyKind::h2d) {

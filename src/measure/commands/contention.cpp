@@ -13,12 +13,16 @@ struct Dropout : std::exception {
   GpuIndex gpu;
 };
 
-JointRates measure_jointly(Session& session, const std::vector<GpuIndex>& gpus,
+JointRates measure_jointly(Session& session, const Probe& probe, const std::vector<GpuIndex>& gpus,
                            const Copying& copying) {
   auto seats = session.seats();
   std::erase_if(seats, [&](const Seat& seat) { return std::ranges::count(gpus, seat.gpu) == 0; });
+  Case plan = case_of(seats, copying, session.iterations());
+  for (StreamPlan& stream : plan.streams) {
+    stream.spec.stretches = probe.stretches_for(stream.gpu, copying.size);
+  }
   JointRates rates;
-  for (const Result& result : session.measure(case_of(seats, copying, session.iterations()))) {
+  for (const Result& result : session.measure(plan)) {
     if (result.rate && session.usable(result.gpu))
       rates.total = rates.of[result.gpu] = *result.rate;
   }
@@ -29,16 +33,16 @@ JointRates measure_jointly(Session& session, const std::vector<GpuIndex>& gpus,
   return rates;
 }
 
-std::optional<Contention> search(Session& session, std::vector<GpuIndex> gpus,
+std::optional<Contention> search(Session& session, const Probe& probe, std::vector<GpuIndex> gpus,
                                  const Copying& copying) {
   while (!gpus.empty()) {
     try {
       if (gpus.size() == 1) {
-        measure_jointly(session, gpus, copying);  // the survivor still gets its rate
+        measure_jointly(session, probe, gpus, copying);  // the survivor still gets its rate
         break;
       }
       return find_sharing(
-          gpus, [&](const auto& some) { return measure_jointly(session, some, copying); });
+          gpus, [&](const auto& some) { return measure_jointly(session, probe, some, copying); });
     } catch (const Dropout& dropout) {
       std::erase(gpus, dropout.gpu);
     }
@@ -55,7 +59,7 @@ void run_contention(Session& session) {
   if (session.seats().size() > 1) {
     const Bytes capacity = choose_capacity(session, {}, plateau_size);
     session.expect_cases(1 + flows.size() * 4 * session.seats().size());
-    const Probe probe(session, capacity);
+    const Probe probe(session, capacity, choose_span(session, {}));
     std::vector<GpuIndex> gpus;
     Bytes size = capacity;
     for (const Seat& seat : session.seats()) {
@@ -65,7 +69,7 @@ void run_contention(Session& session) {
     std::ranges::sort(gpus, {},
                       [&](GpuIndex gpu) { return std::pair(session.card(gpu).gpu.pci, gpu); });
     for (const Flow flow : flows) {
-      auto found = search(session, gpus, session.copying(flow, size, capacity));
+      auto found = search(session, probe, gpus, session.copying(flow, size, capacity));
       if (!found) continue;
       found->direction = flow == Flow::h2d ? Direction::h2d : Direction::d2h;
       run.contention.push_back(std::move(*found));

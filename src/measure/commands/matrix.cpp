@@ -35,20 +35,22 @@ void run_matrix(Session& session) {
   const Request& request = session.request();
   const auto flows = request.flows.empty() ? std::vector{Flow::h2d, Flow::d2h} : request.flows;
   Run& run = session.run();
-  const Bytes capacity = choose_capacity(
-      session, {.host = static_cast<unsigned>(run.host.nodes.size())}, plateau_size);
+  const Buffers buffers{.host = static_cast<unsigned>(run.host.nodes.size())};
+  const Bytes capacity = choose_capacity(session, buffers, plateau_size);
   run.matrix = Matrix{.by_core = !request.cores.empty()};
   std::size_t cases = 1;
   for (const Seat& seat : session.seats())
     cases += columns_for(session, seat).size() * flows.size();
   session.expect_cases(cases);
 
-  const Probe probe(session, capacity);
+  const Probe probe(session, capacity, choose_span(session, buffers));
   CoreDealer dealer(run.host.nodes);
   for (const Seat& seat : session.seats()) {
     const auto columns = columns_for(session, seat);
-    for (const MatrixCell& cell :
-         compare_columns(session, columns, flows, probe.size_for(seat.gpu), capacity)) {
+    const Bytes size = probe.size_for(seat.gpu);
+    const Copying copying =
+        session.copying({}, size, capacity, probe.stretches_for(seat.gpu, size));
+    for (const MatrixCell& cell : compare_columns(session, columns, flows, copying)) {
       run.matrix->cells.push_back(cell);
       if (cell.best) run.recommendations.push_back(recommend(run, cell, dealer));
     }

@@ -36,6 +36,7 @@ std::set<GpuIndex> find_slowed(Session& session, const Probe& probe, Bytes capac
       plan.label = "setting up";
       for (StreamPlan& stream : plan.streams) {
         stream.spec.size = probe.size_for(stream.gpu, 3ms);
+        stream.spec.stretches = probe.stretches_for(stream.gpu, stream.spec.size);
         stream.spec.verify = false;
       }
       std::map<GpuIndex, Rate> rates;
@@ -152,7 +153,9 @@ void run_soak(Session& session) {
   const Bytes turn_limit = std::min(largest_turn, size_limit(session, buffers).size / 2);
   // The set-up is too short a part of a soak to count towards its progress.
   session.expect_cases(SIZE_MAX);
-  const Probe probe(session, capacity);
+  // Only the trials of several GPUs need a span. A round trip has two turns' worth of buffers.
+  const Probe probe(session, capacity,
+                    session.seats().size() > 1 ? choose_span(session, buffers) : capacity);
   const auto slowed = find_slowed(session, probe, capacity, both_ways);
 
   Soaking soaking(session, slowed);

@@ -49,8 +49,12 @@ class Tuner {
  private:
   using Curve = std::map<Bytes, Rate>;
 
+  // Of those beyond the CPU's cache, if the link is fast enough to have any.
   static Bytes fastest_size(const Curve& curve) {
-    return std::ranges::max_element(curve, {}, &Curve::value_type::second)->first;
+    const auto rank = [](const auto& point) {
+      return std::pair(point.first >= beyond_cache, point.second);
+    };
+    return std::ranges::max_element(curve, {}, rank)->first;
   }
 
   Copying copying(Bytes size, Method method = Method::queued_copy,
@@ -175,11 +179,12 @@ class Tuner {
   Flow flow_ = Flow::h2d;
 };
 
-Seat best_seat(Session& session, const Seat& usual, Bytes size) {
+Seat best_seat(Session& session, const Probe& probe, const Seat& usual, Bytes size) {
   if (usual.asked) return usual;
   const auto columns = columns_for(session, usual);
   if (columns.size() < 2) return usual;
-  const auto cells = compare_columns(session, columns, {Flow::h2d, Flow::d2h}, size, size);
+  const Copying copying = session.copying({}, size, size, probe.stretches_for(usual.gpu, size));
+  const auto cells = compare_columns(session, columns, {Flow::h2d, Flow::d2h}, copying);
   const auto best = std::ranges::find_if(cells, &MatrixCell::best);
   if (best == cells.end()) return usual;
   const Seat& seat = columns[best - cells.begin()];
@@ -193,10 +198,12 @@ void run_tune(Session& session) {
   const Bytes capacity = choose_capacity(session, {.host = 5, .device = 2}, preferred_buffer);
   constexpr std::size_t usual_cases_per_gpu = 100;
   session.expect_cases(usual_cases_per_gpu * session.seats().size());
-  const Probe probe(session, capacity);
+  // Each node that is tried gets a buffer as well.
+  const auto nodes = static_cast<unsigned>(session.run().host.nodes.size());
+  const Probe probe(session, capacity, choose_span(session, {.host = 4 + nodes, .device = 2}));
   for (const Seat& usual : session.seats()) {
     const Bytes buffer = probe.size_for(usual.gpu, std::chrono::milliseconds(20));
-    const Seat seat = best_seat(session, usual, std::min(buffer, plateau_size));
+    const Seat seat = best_seat(session, probe, usual, std::min(buffer, plateau_size));
     Tuning& tuning = session.run().tunings.emplace_back(
         Tuning{.gpu = seat.gpu, .buffer = buffer, .node = seat.node, .cores = seat.helper_cores});
     Tuner(session, seat, buffer).tune(tuning);

@@ -8,19 +8,20 @@ class DriverCopy : public Transfer {
   explicit DriverCopy(const StreamSetup& setup) : Transfer(setup, Purpose::copies) {}
 
   Moved batch(unsigned copies) override {
-    const auto host = host_.first(spec_.size);
-    if (spec_.method == Method::blocking_copy) {
-      for (unsigned copy = 0; copy < copies; ++copy) {
-        queue_.copy_now(spec_.direction, device_, 0_B, host);
-      }
-      // A blocking write may return as soon as the driver has taken the data.
-      if (spec_.direction == Direction::h2d) queue_.finish();
-      return moved(copies);
-    }
+    const auto host = host_.bytes();
+    const bool blocking = spec_.method == Method::blocking_copy;
     for (unsigned copy = 0; copy < copies; ++copy) {
-      queue_.enqueue_copy(spec_.direction, device_, 0_B, host);
+      const Bytes offset = next_offset();
+      const auto stretch = part_of(host, offset, spec_.size);
+      if (blocking) {
+        queue_.copy_now(spec_.direction, device_, offset, stretch);
+      } else {
+        queue_.enqueue_copy(spec_.direction, device_, offset, stretch);
+      }
     }
-    wait_.finish(queue_);
+    if (!blocking) wait_.finish(queue_);
+    // A blocking write may return as soon as the driver has taken the data.
+    if (blocking && spec_.direction == Direction::h2d) queue_.finish();
     return moved(copies);
   }
 };

@@ -19,6 +19,8 @@ class Transfer : public Stream {
   HostFacts host_facts() const override { return facts_; }
 
  protected:
+  // Where the next copy begins, on both sides. A subclass that never asks stays at 0.
+  Bytes next_offset();
   Moved moved(unsigned copies) const {
     return Moved::one_way(spec_.direction, spec_.size * copies);
   }
@@ -37,6 +39,8 @@ class Transfer : public Stream {
 
   Pattern pattern_;
   HostFacts facts_;
+  Bytes next_offset_;
+  Bytes reached_ = spec_.size;  // how far the copies have come since the spoiling
 };
 
 }  // namespace pcie_bandwidth::opencl

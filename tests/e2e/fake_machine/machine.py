@@ -44,7 +44,8 @@ class Gpu:
     both: float | None = None  # a cap on the two directions together
     weight: float = 1  # of its share in an uplink
     latency: float = 10e-6  # seconds that each transfer takes besides its bytes
-    speeds: dict = field(default_factory=dict)  # by own, driver, pageable, kernel or "core 3"
+    # By own, driver, pageable, kernel, "core 3", or (un)cached: the same host target twice running.
+    speeds: dict = field(default_factory=dict)
     link: Link | None = field(default_factory=Link)  # None hides it
     faults: list = field(default_factory=list)
 

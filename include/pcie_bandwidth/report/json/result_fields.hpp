@@ -41,6 +41,7 @@ void describe(auto& field, MaybeConst<Result> auto& result) {
   field("engine", result.engine);
   field("staging", result.staging);
   field.required("size_bytes", result.size);
+  field("span_bytes", result.span);
   field("alongside", result.alongside);
   field("gb_s", result.rate);
   field.derived("spread", spread(result.samples));
