@@ -46,7 +46,12 @@ void look_again_if_doubtful(Session& session, std::size_t position, Bytes capaci
     session.measure(plan, keep);
   };
   if (doubt() == Doubt::mild) {
-    look(other, session.iterations(), usual_batch_time, Keep::surely_faster);
+    // Drivers pin slowly. Half the span can only flatter, so it is enough to rule a gain out.
+    Copying trial = other;
+    trial.stretches = (stretches + 1) / 2;
+    look(trial, session.iterations(), usual_batch_time, Keep::surely_faster);
+    if (run.results[position].span != first.span)
+      look(other, session.iterations(), usual_batch_time, Keep::latest);
   }
   if (doubt() == Doubt::serious) {
     const unsigned samples = std::max(session.iterations(), switches ? long_look_samples : 0);

@@ -26,10 +26,26 @@ TEST(Cache, DoesNotFlatterCheckOrItsSecondReading) {
   const auto run = slow_memory(1).run({.command = Command::check});
   const Result& result = result_of(run, 0, Direction::d2h);
   EXPECT_NEAR(result.rate->gb_s(), memory_gb_s, 1e-3);
-  EXPECT_NEAR(result.other_readings.at(0).rate.gb_s(), memory_gb_s, 1e-3);
   EXPECT_EQ(result.size, 32_MiB);
   EXPECT_EQ(result.span, 128_MiB);
   EXPECT_TRUE(run.notes.empty());
+}
+
+TEST(Cache, TheOtherPinningGetsTheWholeSpanOnlyIfItLooksFaster) {
+  for (const double gain : {1.0, 1.25}) {
+    Simulation world(1);
+    Bytes largest;
+    world.gpus[0].gb_s = memory_gb_s;
+    world.gpus[0].factor = [&](auto, const StreamSpec& spec) {
+      if (spec.host.pinning != Pinning::driver) return 1.0;
+      largest = std::max({largest, spec.capacity, spec.span()});
+      return gain;
+    };
+    const auto run = world.run({.command = Command::check});
+    EXPECT_NEAR(result_of(run, 0).rate->gb_s(), memory_gb_s * gain, 1e-3);
+    EXPECT_EQ(result_of(run, 0).span, 128_MiB);
+    EXPECT_EQ(largest, gain > 1 ? 128_MiB : 64_MiB);
+  }
 }
 
 TEST(Cache, DoesNotFlatterMatrixOrContention) {
