@@ -19,24 +19,25 @@ auto case_key(const Total& total) {
   return std::tie(total.size, total.flow, total.memory, total.engine, total.gpus);
 }
 
-bool replaces(const Result& later, const Result& earlier, Keep keep, const Link& link) {
+}  // namespace
+
+bool replaces(const Run& run, const Result& later, const Result& earlier, Keep keep) {
   if (!later.rate) return false;
   if (!earlier.rate || keep == Keep::latest) return true;
   if (keep == Keep::faster) return *later.rate > *earlier.rate * (1 + run_to_run_noise);
+  const Link& link = find_gpu(run, later.gpu)->link;
   const double margin = chance_difference(later.samples, earlier.samples) +
                         diagnose::wander_allowance(link, later.samples) +
                         diagnose::wander_allowance(link, earlier.samples);
   return *later.rate > *earlier.rate * (1 + margin);
 }
 
-}  // namespace
-
 const Result& enter(Run& run, Result result, Keep keep) {
   const auto earlier = std::ranges::find_if(
       run.results, [&](const Result& known) { return case_key(known) == case_key(result); });
   if (earlier == run.results.end()) return run.results.emplace_back(std::move(result));
   Result& kept = *earlier;
-  if (replaces(result, kept, keep, find_gpu(run, kept.gpu)->link)) {
+  if (replaces(run, result, kept, keep)) {
     std::swap(kept, result);
     kept.other_readings = std::move(result.other_readings);
   }

@@ -4,6 +4,9 @@
 
 namespace pcie_bandwidth::measure {
 
+// Whether a later reading of a case would take an earlier one's place.
+bool replaces(const Run& run, const Result& later, const Result& earlier, Keep keep);
+
 // Adds a result, or merges it with an earlier reading of the same case. Corrupt data is never
 // forgotten. Returns the result as it now stands.
 const Result& enter(Run& run, Result result, Keep keep);

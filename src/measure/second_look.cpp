@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "ledger.hpp"
 #include "pcie_bandwidth/diagnose/diagnose.hpp"
+#include "pcie_bandwidth/measure/rates.hpp"
 #include "pcie_bandwidth/measure/sharing.hpp"
 
 namespace pcie_bandwidth::measure {
@@ -14,6 +16,26 @@ namespace {
 // of these; a rate that really swings does.
 constexpr Duration long_batch_time = std::chrono::milliseconds(20);
 constexpr unsigned long_look_samples = 30;
+
+Case again(const Seat& seat, const Copying& copying, unsigned samples) {
+  Case plan = case_of({seat}, copying, samples);
+  plan.label += ", again";
+  return plan;
+}
+
+// Drivers pin slowly. Half the span can only flatter, so it is enough to rule a gain out.
+bool may_be_faster(Session& session, const Seat& seat, Copying copying, const Result& first) {
+  if (copying.stretches == 1) return true;
+  copying.stretches /= 2;
+  const unsigned samples = session.iterations();
+  bool faster = false;
+  for (Result& trial : results_of(session.execute(again(seat, copying, samples)), samples)) {
+    faster = replaces(session.run(), trial, first, Keep::surely_faster);
+    if (faster) trial.rate.reset();  // it may be the cache's, but damage to the data still counts
+    enter(session.run(), std::move(trial), Keep::surely_faster);
+  }
+  return faster;
+}
 
 }  // namespace
 
@@ -40,18 +62,12 @@ void look_again_if_doubtful(Session& session, std::size_t position, Bytes capaci
   if (switches) other.pinning = first.pinning == Pinning::own ? Pinning::driver : Pinning::own;
 
   const auto look = [&](const Copying& copying, unsigned samples, Duration batch_time, Keep keep) {
-    Case plan = case_of({seat}, copying, samples);
-    plan.label += ", again";
+    Case plan = again(seat, copying, samples);
     plan.batch_time = batch_time;
     session.measure(plan, keep);
   };
-  if (doubt() == Doubt::mild) {
-    // Drivers pin slowly. Half the span can only flatter, so it is enough to rule a gain out.
-    Copying trial = other;
-    trial.stretches = (stretches + 1) / 2;
-    look(trial, session.iterations(), usual_batch_time, Keep::surely_faster);
-    if (run.results[position].span != first.span)
-      look(other, session.iterations(), usual_batch_time, Keep::latest);
+  if (doubt() == Doubt::mild && may_be_faster(session, seat, other, first)) {
+    look(other, session.iterations(), usual_batch_time, Keep::surely_faster);
   }
   if (doubt() == Doubt::serious) {
     const unsigned samples = std::max(session.iterations(), switches ? long_look_samples : 0);

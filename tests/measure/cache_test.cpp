@@ -26,6 +26,9 @@ TEST(Cache, DoesNotFlatterCheckOrItsSecondReading) {
   const auto run = slow_memory(1).run({.command = Command::check});
   const Result& result = result_of(run, 0, Direction::d2h);
   EXPECT_NEAR(result.rate->gb_s(), memory_gb_s, 1e-3);
+  EXPECT_EQ(result.pinning, Pinning::own);
+  ASSERT_EQ(result.other_readings.size(), 1U);
+  EXPECT_NEAR(result.other_readings[0].rate.gb_s(), memory_gb_s, 1e-3);
   EXPECT_EQ(result.size, 32_MiB);
   EXPECT_EQ(result.span, 128_MiB);
   EXPECT_TRUE(run.notes.empty());
