@@ -48,6 +48,9 @@ inline constexpr double odd_deficit = 0.10;
 // A shared host's levels lie about 8% apart. A reading that moves further must not excuse a fault.
 inline constexpr double most_wander = 0.10;
 
+// The most that the CPU's cache was seen to add to a rate is 36%.
+inline constexpr double most_gain_from_cache = 1.5;
+
 // PCIe allows one wrong bit in 10^12, and so few events say nothing about a rate.
 inline constexpr double allowed_bit_error_rate = 1e-12;
 inline constexpr double failing_bit_error_rate = 100 * allowed_bit_error_rate;

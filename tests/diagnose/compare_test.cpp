@@ -71,6 +71,12 @@ TEST(Compare, ABaselineThatStayedInTheCacheRaisesNoFalseAlarm) {
   EXPECT_TRUE(is_regression(compared(cached, with_span(19, 25))));
   EXPECT_TRUE(is_regression(compared(with_span(25, 25), with_span(25, 19))));
   EXPECT_TRUE(is_regression(compared(with_span(25, 32), cached)));
+
+  SavedRun other = with_span(25, 19);
+  other.results[1].size = 64_MiB;
+  EXPECT_FALSE(is_regression(compared(cached, other)));
+  other.results[1].span.reset();
+  EXPECT_TRUE(is_regression(compared(cached, other)));
 }
 
 TEST(Compare, NoiseIsNeverWorseAndATenthAlwaysIs) {

@@ -48,6 +48,21 @@ SavedRun later(SavedRun run) {
   return run;
 }
 
+TEST(Fleet, PeersThatStayedInTheCacheMakeNoGpuOdd) {
+  const auto beside_cached_peers = [](const std::vector<double>& rates) {
+    auto runs = twins(9, 1);
+    for (std::size_t host = 0; host < rates.size(); ++host) {
+      set_rate(runs[host].results[1], rates[host]);
+      runs[host].results[1].span = 128_MiB;
+    }
+    return findings_of(runs);
+  };
+  EXPECT_EQ(beside_cached_peers({18.4}), Texts{});
+  EXPECT_EQ(beside_cached_peers({18.4, 18.5, 18.6}), Texts{});
+  EXPECT_EQ(beside_cached_peers({12.5}), Texts{"n0 odd-one-out 0"});
+  EXPECT_EQ(beside_cached_peers({18.4, 25, 25}), Texts{"n0 odd-one-out 0"});
+}
+
 TEST(Fleet, ASweepCountsAtASizeBeyondTheCache) {
   SavedRun sweep = measured("a", 1, 25);
   Result large = sweep.results[1];

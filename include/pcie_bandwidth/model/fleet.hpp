@@ -19,6 +19,7 @@ struct FleetRate {
   unsigned copying = 1;             // GPUs that copied at once, this one included
   bool remote = false;              // the memory was off the GPU's node
   bool trusted = true;              // not if others slowed it, or it is impossible
+  bool may_be_cached = false;
   std::optional<double> deviation;  // -0.25 is 25% below its group's median
   bool outlier = false;
   bool operator==(const FleetRate&) const = default;

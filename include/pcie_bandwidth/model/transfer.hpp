@@ -47,7 +47,7 @@ struct Staging {
 // The first wrong data that a check found.
 struct Corruption {
   std::optional<Direction> direction;  // the one that did the damage
-  Bytes offset;                        // within the transfer
+  Bytes offset;                        // within the span, or a soak's transfer
   std::vector<std::uint8_t> expected;  // up to eight bytes from `offset`
   std::vector<std::uint8_t> found;
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "../thresholds.hpp"
 #include "parts.hpp"
 #include "pcie_bandwidth/model/statistics.hpp"
 
@@ -14,8 +15,6 @@ constexpr double jitter_allowance = 0.10;
 constexpr double most_noise_for_same = 0.10;
 // Two sets of this many samples fail to overlap by chance once in 126 times.
 constexpr std::size_t fewest_samples_to_rank = 5;
-// The most that the CPU's cache was seen to add to a rate is 36%.
-constexpr double most_gain_from_cache = 1.5;
 
 double change_between(const Figure& before, const Figure& after) {
   if (const auto* rate = std::get_if<Rate>(&before)) return std::get<Rate>(after) / *rate - 1;
@@ -38,9 +37,9 @@ double drift_allowance(const Measured& before, const Measured& after) {
 }
 
 bool cache_explains_lead(const Measured& one, const Measured& other) {
-  if (!one.may_be_cached || one.size != other.size || one.span >= other.span) return false;
+  if (!one.may_be_cached || other.may_be_cached) return false;
   const double gain = std::get<Rate>(*one.figure) / std::get<Rate>(*other.figure);
-  return gain > 1 && gain <= most_gain_from_cache;
+  return gain > 1 && gain <= threshold::most_gain_from_cache;
 }
 
 // Why a real difference might still say nothing about the machine.

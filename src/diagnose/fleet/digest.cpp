@@ -28,7 +28,8 @@ FleetRate rate_of(const Run& run, const Gpu& gpu, const Result& result) {
           .small_size = small ? std::optional(result.size) : std::nullopt,
           .copying = static_cast<unsigned>(result.alongside.size() + 1),
           .remote = node && gpu.numa_node && node != gpu.numa_node,
-          .trusted = !rate_doubt(run, gpu)};
+          .trusted = !rate_doubt(run, gpu),
+          .may_be_cached = may_be_cached(result)};
 }
 
 FleetGpu digest_of(const Run& run, const Gpu& gpu) {

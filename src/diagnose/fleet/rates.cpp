@@ -35,20 +35,38 @@ FleetGroup group_of(const GroupKey& key, const std::vector<Rate>& rates) {
   return group;
 }
 
+// Peers that may have stayed in the CPU's cache set too high a mark for a rate that cannot have.
+struct Peers {
+  FleetGroup all;
+  std::optional<Rate> uncached_threshold;
+};
+
+Peers peers_of(const GroupKey& key, const std::vector<Rate>& rates,
+               const Census<GroupKey, Rate>& uncached) {
+  Peers peers{group_of(key, rates), std::nullopt};
+  if (peers.all.threshold && uncached.values().contains(key)) {
+    peers.uncached_threshold =
+        std::max(group_of(key, uncached.values().at(key)).threshold.value_or(Rate{}),
+                 *peers.all.threshold * (1 / threshold::most_gain_from_cache));
+  }
+  return peers;
+}
+
 // A slot that is as slow in most machines was built so.
 using SlotRates = Census<std::pair<GroupKey, Place>, Rate>;
 
-void grade_rates(FleetHost& host, FleetGpu& gpu, const std::map<GroupKey, FleetGroup>& groups,
+void grade_rates(FleetHost& host, FleetGpu& gpu, const std::map<GroupKey, Peers>& groups,
                  const SlotRates& slots) {
   Finding finding{.code = FindingCode::odd_one_out};
   for (const Direction direction : both_directions) {
     const auto key = group_key(gpu, direction);
     if (!key) continue;
-    const FleetGroup& group = groups.at(*key);
+    const auto& [group, uncached_threshold] = groups.at(*key);
     FleetRate& rate = *rate_in(gpu, direction);
     if (group.rates.size() > 1) rate.deviation = rate.rate / group.median - 1;
     const auto in_slot = slots.usual({*key, place_of(gpu)});
     rate.outlier = rate.rate < group.threshold &&
+                   (rate.may_be_cached || rate.rate < uncached_threshold) &&
                    (!in_slot || rate.rate < *in_slot * (1 - threshold::odd_deficit / 2));
     if (!rate.outlier) continue;
     const bool first = finding.message.empty();
@@ -71,27 +89,31 @@ void grade_rates(FleetHost& host, FleetGpu& gpu, const std::map<GroupKey, FleetG
 
 std::vector<FleetGroup> compare_rates(std::vector<FleetHost>& hosts) {
   Census<GroupKey, Rate> models;
+  Census<GroupKey, Rate> uncached;
   SlotRates slots;
   for (const FleetHost& host : hosts) {
     for (const FleetGpu& gpu : host.gpus) {
       for (const Direction direction : both_directions) {
         const auto key = group_key(gpu, direction);
         if (!key) continue;
-        models.add(*key, rate_in(gpu, direction)->rate);
-        slots.add({*key, place_of(gpu)}, rate_in(gpu, direction)->rate);
+        const FleetRate& rate = *rate_in(gpu, direction);
+        models.add(*key, rate.rate);
+        if (!rate.may_be_cached) uncached.add(*key, rate.rate);
+        slots.add({*key, place_of(gpu)}, rate.rate);
       }
     }
   }
   models.close();
+  uncached.close();
   slots.close();
-  std::map<GroupKey, FleetGroup> groups;
-  for (const auto& [key, rates] : models.values()) groups[key] = group_of(key, rates);
+  std::map<GroupKey, Peers> groups;
+  for (const auto& [key, rates] : models.values()) groups[key] = peers_of(key, rates, uncached);
   for (FleetHost& host : hosts) {
     for (FleetGpu& gpu : host.gpus) grade_rates(host, gpu, groups, slots);
   }
   std::vector<FleetGroup> listed;
   listed.reserve(groups.size());
-  for (auto& [key, group] : groups) listed.push_back(std::move(group));
+  for (auto& [key, peers] : groups) listed.push_back(std::move(peers.all));
   return listed;
 }
 
