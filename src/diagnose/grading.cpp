@@ -110,9 +110,8 @@ std::optional<Rate> outrun_by(const Subject& subject, const Result& result) {
   const Result& typical = *peers[(peers.size() - 1) / 2];
   const auto noise = noise_between(result.samples, typical.samples);
   const double deficit = 1 - *result.rate / *typical.rate;
-  const double allowed = threshold::odd_deficit +
-                         wander_allowance(subject.gpu.link, result.samples) +
-                         wander_allowance(subject.gpu.link, typical.samples);
+  const double allowed =
+      threshold::odd_deficit + wander_between(subject.gpu.link, result.samples, typical.samples);
   return noise && deficit > std::max(allowed, *noise) ? typical.rate : std::nullopt;
 }
 

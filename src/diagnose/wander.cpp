@@ -42,4 +42,9 @@ double wander_allowance(const Link& link, const std::vector<Rate>& samples) {
   return highest > Rate{} ? std::min(1 - lowest / highest, threshold::most_wander) : 0;
 }
 
+double wander_between(const Link& link, const std::vector<Rate>& one,
+                      const std::vector<Rate>& other) {
+  return wander_allowance(link, one) + wander_allowance(link, other);
+}
+
 }  // namespace pcie_bandwidth::diagnose

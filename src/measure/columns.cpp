@@ -26,8 +26,7 @@ bool as_fast_as(const Column& column, const Column& fastest) {
 
 bool within_wander_of(const Column& column, const Column& fastest, const Link& link) {
   return !column.empty() && std::ranges::equal(column, fastest, [&](auto& one, auto& best) {
-    const double wander = diagnose::wander_allowance(link, one.samples) +
-                          diagnose::wander_allowance(link, best.samples);
+    const double wander = diagnose::wander_between(link, one.samples, best.samples);
     return *one.rate >= *best.rate * (1 - run_to_run_noise - wander);
   });
 }

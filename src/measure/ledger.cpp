@@ -27,8 +27,7 @@ bool replaces(const Run& run, const Result& later, const Result& earlier, Keep k
   if (keep == Keep::faster) return *later.rate > *earlier.rate * (1 + run_to_run_noise);
   const Link& link = find_gpu(run, later.gpu)->link;
   const double margin = chance_difference(later.samples, earlier.samples) +
-                        diagnose::wander_allowance(link, later.samples) +
-                        diagnose::wander_allowance(link, earlier.samples);
+                        diagnose::wander_between(link, later.samples, earlier.samples);
   return *later.rate > *earlier.rate * (1 + margin);
 }
 

@@ -40,7 +40,7 @@ bool may_be_faster(Session& session, const Seat& seat, Copying copying, const Re
 }  // namespace
 
 void look_again_if_doubtful(Session& session, std::size_t position, Bytes capacity,
-                            unsigned stretches, OtherPinning other_pinning) {
+                            OtherPinning other_pinning) {
   using diagnose::Doubt;
   Run& run = session.run();
   const Result first = run.results[position];
@@ -54,6 +54,7 @@ void look_again_if_doubtful(Session& session, std::size_t position, Bytes capaci
   const Placement& place = first.placement;
   const Seat seat =
       make_seat(run.host.nodes, first.gpu, place.core, place.requested_node, place.asked);
+  const auto stretches = static_cast<unsigned>(span_of(first) / first.size);
   Copying usual = session.copying(flow_of(first.direction), first.size, capacity, stretches);
   usual.memory = first.memory;
   if (first.engine == Engine::kernel) usual.method = Method::kernel_copy;

@@ -8,6 +8,6 @@ enum class OtherPinning { try_it, leave_it };
 
 // Measures the run's result at this position again if it would count against its GPU.
 void look_again_if_doubtful(Session& session, std::size_t position, Bytes capacity,
-                            unsigned stretches, OtherPinning other_pinning);
+                            OtherPinning other_pinning);
 
 }  // namespace pcie_bandwidth::measure

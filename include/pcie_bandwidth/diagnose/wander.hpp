@@ -15,4 +15,8 @@ bool is_passed_through(const Link& link);
 // The samples are in the order of time. A GPU that is not passed through gets no allowance.
 double wander_allowance(const Link& link, const std::vector<Rate>& samples);
 
+// The allowances of two readings over the same link together.
+double wander_between(const Link& link, const std::vector<Rate>& one,
+                      const std::vector<Rate>& other);
+
 }  // namespace pcie_bandwidth::diagnose

@@ -43,17 +43,14 @@ FleetGpu digest_of(const Run& run, const Gpu& gpu) {
                   .link_under_load = gpu.link.under_load,
                   .busy = gpu.busy.value_or(false),
                   .verdict = gpu.verdict};
-  const auto merit = [&](const Result& result) {
-    return std::tuple(plainness(rate_of(run, gpu, result)), !may_be_cached(result), *result.rate);
+  const auto merit = [](const FleetRate& rate) {
+    return std::tuple(plainness(rate), !rate.may_be_cached, rate.rate);
   };
-  for (const Direction direction : both_directions) {
-    const Result* best = nullptr;
-    for (const Result& result : run.results) {
-      if (result.gpu != gpu.index || result.direction != direction || !is_plain_copy(result))
-        continue;
-      if (best == nullptr || merit(result) > merit(*best)) best = &result;
-    }
-    if (best != nullptr) rate_in(digest, direction) = rate_of(run, gpu, *best);
+  for (const Result& result : run.results) {
+    if (result.gpu != gpu.index || !is_plain_copy(result)) continue;
+    const FleetRate rate = rate_of(run, gpu, result);
+    auto& best = rate_in(digest, result.direction);
+    if (!best || merit(rate) > merit(*best)) best = rate;
   }
   for (const Latency& latency : run.latencies) {
     if (latency.gpu == gpu.index && latency.kind == LatencyKind::h2d) {

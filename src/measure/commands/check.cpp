@@ -20,9 +20,7 @@ void run_check(Session& session) {
   }
   // Only now can each GPU be held against its twins.
   for (std::size_t position = 0; position < session.run().results.size(); ++position) {
-    const Result& first = session.run().results[position];
-    look_again_if_doubtful(session, position, capacity, probe.stretches_for(first.gpu, first.size),
-                           OtherPinning::try_it);
+    look_again_if_doubtful(session, position, capacity, OtherPinning::try_it);
   }
 }
 

@@ -78,7 +78,7 @@ void run_measure(Session& session) {
       }
       // The largest size speaks for the link, so that is the one to be sure of.
       if (!run.results.empty()) {
-        look_again_if_doubtful(session, run.results.size() - 1, sizes.back(), 1,
+        look_again_if_doubtful(session, run.results.size() - 1, sizes.back(),
                                OtherPinning::leave_it);
       }
     }
