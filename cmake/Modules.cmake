@@ -1,18 +1,26 @@
-# Parsing these anew for every file would be two fifths of the build time.
-set(common_headers <algorithm> <array> <chrono> <cmath> <filesystem> <functional> <map> <memory>
-    <mutex> <optional> <set> <span> <string> <variant> <vector> <fmt/format.h>)
+# Compiles each folder's sources as one file, since parsing the same headers for every source is
+# most of a build. Names in unnamed namespaces must therefore differ within a folder.
+function(compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${folder})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
 
-# add_module(NAME [USES module...] [LINKS library...]) builds src/NAME as the library pciebw_NAME.
+# add_module(NAME [TIMED] [USES module...] [LINKS library...]) builds src/NAME as the library
+# pciebw_NAME. Code that is never timed gains nothing from full optimisation, which builds slowly.
 function(add_module name)
-  cmake_parse_arguments(PARSE_ARGV 1 module "" "" "USES;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 1 module "TIMED" "" "USES;LINKS")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${name}/*.cpp)
   list(TRANSFORM module_USES PREPEND pciebw_)
   add_library(pciebw_${name} STATIC ${sources})
-  target_include_directories(pciebw_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include)
+  compile_by_folder(pciebw_${name})
+  target_include_directories(pciebw_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(pciebw_${name} PUBLIC fmt::fmt ${module_USES} PRIVATE ${module_LINKS})
-  if(name STREQUAL "model")
-    target_precompile_headers(pciebw_model PRIVATE ${common_headers})
-  else()
-    target_precompile_headers(pciebw_${name} REUSE_FROM pciebw_model)
-  endif()
+  target_compile_options(pciebw_${name} PRIVATE
+                         $<$<CONFIG:Release>:$<IF:$<BOOL:${module_TIMED}>,-O2,-O1>>)
 endfunction()

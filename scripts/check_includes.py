@@ -12,20 +12,25 @@ MAY_USE: dict[str, set[str]] = {
     "model": set(),
     "ports": {"model"},
     "topology": {"model", "ports"},
-    "opencl": {"model", "ports"},
-    "diagnose": {"model"},
-    "measure": {"model", "ports", "diagnose"},
-    "report": {"model"},
-    "cli": {"model", "ports", "topology", "opencl", "diagnose", "measure", "report"},
+    "stats": {"model"},
+    "workloads": {"model", "ports"},
+    "runtimes": {"model", "ports", "workloads"},
+    "diagnose": {"model", "stats"},
+    "runner": {"model", "stats", "ports", "workloads", "diagnose"},
+    "formats": {"model"},
+    "commands": {"model", "stats", "ports", "topology", "workloads", "diagnose", "runner",
+                 "formats"},
+    "cli": {"model", "ports", "topology", "workloads", "runtimes", "diagnose", "runner", "formats",
+            "commands"},
     "manual": {"model", "cli"},
     "layer": set(),  # the tests' fake hardware must not share a mistake with the product
 }
 LIBRARY_HOMES = {
-    "CL/": {"opencl", "layer"},
+    "CL/": {"runtimes", "layer"},
     "hwloc": {"topology"},
     "nvml": {"topology"},
     "CLI/": {"cli"},
-    "nlohmann/": {"report", "layer"},
+    "nlohmann/": {"formats", "layer"},
 }
 INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"]', re.MULTILINE)
 
@@ -34,7 +39,7 @@ class Tree:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.modules: dict[Path, str] = {}
-        for folder in ("include/pcie_bandwidth", "src", "tests/layer"):
+        for folder in ("src", "tests/layer"):
             for file in sorted((root / folder).rglob("*.[ch]pp")):
                 first, *rest = file.relative_to(root / folder).parts
                 module = first if rest else "cli"  # src/main.cpp
@@ -42,7 +47,7 @@ class Tree:
         self.includes = {file: INCLUDE.findall(file.read_text()) for file in self.modules}
 
     def find(self, name: str, includer: Path) -> Path | None:
-        places = (includer.parent, self.root / "include", self.root / "src")
+        places = (includer.parent, self.root / "src")
         found = ((place / name).resolve() for place in places)
         return next((file for file in found if file in self.modules), None)
 

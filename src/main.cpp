@@ -1,3 +1,3 @@
-#include "pcie_bandwidth/cli/program.hpp"
+#include "cli/program.hpp"
 
 int main(int argc, char** argv) { return pcie_bandwidth::cli::run_program({argv, argv + argc}); }

@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 
 # Each module's tests are one program, MODULE_tests, made of every source in tests/MODULE.
-foreach(module model topology opencl diagnose measure report cli)
+foreach(module model topology workloads diagnose runner formats cli)
   file(GLOB sources CONFIGURE_DEPENDS ${module}/*.cpp)
   add_executable(${module}_tests ${sources})
   # Optimising the tests would double the build time and gain nothing.
@@ -9,11 +9,7 @@ foreach(module model topology opencl diagnose measure report cli)
   target_include_directories(${module}_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_compile_definitions(${module}_tests PRIVATE TEST_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
   target_link_libraries(${module}_tests PRIVATE pciebw_${module} GTest::gmock GTest::gtest_main)
-  if(module STREQUAL "model")
-    target_precompile_headers(model_tests PRIVATE ${common_headers} <gmock/gmock.h>)
-  else()
-    target_precompile_headers(${module}_tests REUSE_FROM model_tests)
-  endif()
+  compile_by_folder(${module}_tests)
   add_test(NAME ${module} COMMAND ${module}_tests)
 endforeach()
 # These follow a sysfs tree through to its findings.

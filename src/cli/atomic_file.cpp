@@ -1,4 +1,4 @@
-#include "pcie_bandwidth/cli/atomic_file.hpp"
+#include "cli/atomic_file.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>

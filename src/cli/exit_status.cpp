@@ -1,4 +1,4 @@
-#include "pcie_bandwidth/cli/exit_status.hpp"
+#include "cli/exit_status.hpp"
 
 #include <fmt/core.h>
 

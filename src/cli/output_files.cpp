@@ -1,21 +1,21 @@
-#include "pcie_bandwidth/cli/output_files.hpp"
+#include "cli/output_files.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "pcie_bandwidth/cli/atomic_file.hpp"
-#include "pcie_bandwidth/model/errors.hpp"
-#include "pcie_bandwidth/model/text.hpp"
-#include "pcie_bandwidth/report/outside_text.hpp"
-#include "pcie_bandwidth/report/render.hpp"
+#include "cli/atomic_file.hpp"
+#include "formats/outside_text.hpp"
+#include "formats/render.hpp"
+#include "model/errors.hpp"
+#include "model/text.hpp"
 
 namespace pcie_bandwidth::cli {
 namespace {
 
 // A host's name must not lead into another folder, or hide the file.
 std::string as_file_name(std::string_view host_name) {
-  std::string name = host_name.empty() ? "unknown" : report::printable(host_name);
+  std::string name = host_name.empty() ? "unknown" : formats::printable(host_name);
   std::ranges::replace(name, '/', '_');
   if (name.front() == '.') name.front() = '_';
   return name;
@@ -60,13 +60,13 @@ OutputFiles::OutputFiles(const std::vector<Output>& outputs, std::string_view ho
 
 void OutputFiles::write(const Document& document) const {
   for_each_file(outputs_, [&](const Output& output) {
-    write_file(output.path, report::render(document, output.format));
+    write_file(output.path, formats::render(document, output.format));
   });
 }
 
 void OutputFiles::write_interim(const Document& document) const {
   for_each_file(outputs_, [&](const Output& output) {
-    if (!is_stream(output.path)) write_file(output.path, report::render(document, output.format));
+    if (!is_stream(output.path)) write_file(output.path, formats::render(document, output.format));
   });
 }
 

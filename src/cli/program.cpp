@@ -1,4 +1,4 @@
-#include "pcie_bandwidth/cli/program.hpp"
+#include "cli/program.hpp"
 
 #include <fmt/core.h>
 #include <sys/utsname.h>
@@ -8,18 +8,19 @@
 #include <random>
 #include <utility>
 
-#include "pcie_bandwidth/cli/exit_status.hpp"
-#include "pcie_bandwidth/cli/options.hpp"
-#include "pcie_bandwidth/cli/output_files.hpp"
-#include "pcie_bandwidth/cli/saved_runs.hpp"
-#include "pcie_bandwidth/cli/signals.hpp"
-#include "pcie_bandwidth/cli/terminal.hpp"
-#include "pcie_bandwidth/measure/commands.hpp"
-#include "pcie_bandwidth/model/errors.hpp"
-#include "pcie_bandwidth/model/version.hpp"
-#include "pcie_bandwidth/opencl/discovery.hpp"
-#include "pcie_bandwidth/report/render.hpp"
-#include "pcie_bandwidth/topology/topology.hpp"
+#include "cli/exit_status.hpp"
+#include "cli/options/options.hpp"
+#include "cli/output_files.hpp"
+#include "cli/saved_runs.hpp"
+#include "cli/signals.hpp"
+#include "cli/terminal.hpp"
+#include "formats/render.hpp"
+#include "model/errors.hpp"
+#include "model/version.hpp"
+#include "runner/commands.hpp"
+#include "runtimes/discovery.hpp"
+#include "topology/topology.hpp"
+#include "workloads/workloads.hpp"
 
 namespace pcie_bandwidth::cli {
 namespace {
@@ -63,8 +64,8 @@ bool publish(const Document& document, const Options& options, const OutputFiles
     return ExitStatus::success;
   });
   const ExitStatus printed = guarded([&] {
-    if (options.format == report::Format::legacy) complain_of_what_legacy_omits(document);
-    print(report::render(document, options.format, style_of_standard_output()));
+    if (options.format == formats::Format::legacy) complain_of_what_legacy_omits(document);
+    print(formats::render(document, options.format, style_of_standard_output()));
     return ExitStatus::success;
   });
   return saved == ExitStatus::success && printed == ExitStatus::success;
@@ -104,12 +105,12 @@ ExitStatus read_saved_runs(const Options& options) {
 ExitStatus describe_export(const Options& options, const CommandLine& command_line) {
   auto exported = topology::read_export(options.hwloc_xml.value());
   const OutputFiles files(options.outputs, exported.host.name.value_or("unknown"));
-  const Run run = measure::describe_topology(options.request, stamped(exported.host, command_line),
-                                             std::move(exported.gpus));
+  const Run run = runner::describe_topology(options.request, stamped(exported.host, command_line),
+                                            std::move(exported.gpus));
   return publish(run, options, files) ? ExitStatus::success : ExitStatus::cannot_proceed;
 }
 
-Run run_watched(const Request& request, measure::Machine& machine, const OutputFiles& files) {
+Run run_watched(const Request& request, runner::Machine& machine, const OutputFiles& files) {
   ProgressLine line;
   bool complained = false;
   const auto checkpoint = [&](const Run& so_far) {
@@ -121,17 +122,20 @@ Run run_watched(const Request& request, measure::Machine& machine, const OutputF
       if (!std::exchange(complained, true)) complain(error.what());
     }
   };
-  return measure::run_command(
+  return runner::run_command(
       request, machine,
       {[&](auto activity, double done) { line.show(activity, done); }, checkpoint});
 }
 
 ExitStatus look_at_machine(const Options& options, const CommandLine& command_line,
-                           measure::Machine& machine) {
+                           runner::Machine& machine) {
   machine.numa = topology::open_numa();
   machine.host = stamped(topology::describe_host(*machine.numa), command_line);
   machine.bus = topology::open_bus(options.sysfs, machine.host.nodes);
-  machine.find_offers = [numa = machine.numa] { return opencl::find_offers(numa); };
+  machine.discover = [api = options.request.api] { return runtimes::discover(api); };
+  machine.streams_on = [numa = machine.numa](const RuntimeDevice& device) {
+    return workloads::streams_on(device, numa);
+  };
   const OutputFiles files(options.outputs, host_name());
   const Run run = run_watched(options.request, machine, files);
   const bool written = publish(run, options, files);
@@ -144,11 +148,10 @@ ExitStatus look_at_machine(const Options& options, const CommandLine& command_li
 
 ExitStatus run_on_machine(const Options& options, const CommandLine& command_line) {
   const Request& request = options.request;
-  if (request.command == Command::tune || request.command == Command::latency ||
-      std::ranges::count(request.engines, Engine::kernel) > 0) {
-    opencl::flush_caches_between_kernels();
-  }
-  measure::Machine machine{.scheduler = measure::make_scheduler()};
+  runtimes::prepare_environment(request.command == Command::tune ||
+                                request.command == Command::latency ||
+                                std::ranges::count(request.engines, Engine::kernel) > 0);
+  runner::Machine machine{.scheduler = runner::make_scheduler()};
   watch_signals([scheduler = machine.scheduler] { scheduler->interrupt(); });
   const ExitStatus status =
       guarded([&] { return look_at_machine(options, command_line, machine); });

@@ -1,4 +1,4 @@
-#include "pcie_bandwidth/cli/saved_runs.hpp"
+#include "cli/saved_runs.hpp"
 
 #include <fmt/core.h>
 
@@ -8,11 +8,11 @@
 #include <fstream>
 #include <set>
 
-#include "pcie_bandwidth/diagnose/compare.hpp"
-#include "pcie_bandwidth/diagnose/fleet.hpp"
-#include "pcie_bandwidth/model/errors.hpp"
-#include "pcie_bandwidth/model/text.hpp"
-#include "pcie_bandwidth/report/saved_run.hpp"
+#include "diagnose/compare.hpp"
+#include "diagnose/fleet.hpp"
+#include "formats/saved_run.hpp"
+#include "model/errors.hpp"
+#include "model/text.hpp"
 
 namespace pcie_bandwidth::cli {
 namespace {
@@ -24,8 +24,8 @@ std::string cannot_read(const fs::path& path, std::string_view cause) {
 }
 
 void refuse_if_too_large(std::uintmax_t size) {
-  if (Bytes(size) > report::largest_saved_run) {
-    throw BadRequest("it is larger than " + to_string(report::largest_saved_run));
+  if (Bytes(size) > formats::largest_saved_run) {
+    throw BadRequest("it is larger than " + to_string(formats::largest_saved_run));
   }
 }
 
@@ -51,7 +51,7 @@ std::string contents_of(const fs::path& path) {
 
 Run read_run(const fs::path& path) {
   try {
-    return report::parse_run(contents_of(path));
+    return formats::parse_run(contents_of(path));
   } catch (const BadRequest& error) {
     throw BadRequest(cannot_read(path, error.what()));
   }

@@ -1,4 +1,4 @@
-#include "pcie_bandwidth/cli/signals.hpp"
+#include "cli/signals.hpp"
 
 #include <atomic>
 #include <chrono>

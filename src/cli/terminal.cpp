@@ -1,4 +1,4 @@
-#include "pcie_bandwidth/cli/terminal.hpp"
+#include "cli/terminal.hpp"
 
 #include <fmt/core.h>
 #include <sys/ioctl.h>
@@ -10,10 +10,10 @@
 #include <cstdio>
 #include <cstring>
 
-#include "pcie_bandwidth/model/environment.hpp"
-#include "pcie_bandwidth/model/errors.hpp"
-#include "pcie_bandwidth/model/units.hpp"
-#include "pcie_bandwidth/report/outside_text.hpp"
+#include "formats/outside_text.hpp"
+#include "model/environment.hpp"
+#include "model/errors.hpp"
+#include "model/units.hpp"
 
 namespace pcie_bandwidth::cli {
 namespace {
@@ -31,12 +31,12 @@ bool is_terminal(int descriptor) {
 unsigned columns_of(int descriptor) {
   winsize size{};
   const bool known = ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
-  return known ? size.ws_col : report::Style{}.columns;
+  return known ? size.ws_col : formats::Style{}.columns;
 }
 
 }  // namespace
 
-report::Style style_of_standard_output() {
+formats::Style style_of_standard_output() {
   return {is_terminal(STDOUT_FILENO) && environment_variable("NO_COLOR").empty(),
           columns_of(STDOUT_FILENO)};
 }
@@ -48,7 +48,7 @@ void print(std::string_view text) {
 }
 
 void complain(std::string_view message) {
-  std::fputs(fmt::format("PCIeBandwidth: {}\n", report::printable(message)).c_str(), stderr);
+  std::fputs(fmt::format("PCIeBandwidth: {}\n", formats::printable(message)).c_str(), stderr);
 }
 
 ProgressLine::ProgressLine()

@@ -1,10 +1,10 @@
-#include "pcie_bandwidth/diagnose/diagnose.hpp"
+#include "diagnose/diagnose.hpp"
 
 #include <algorithm>
 #include <array>
 
-#include "findings/findings.hpp"
-#include "grading.hpp"
+#include "diagnose/findings/findings.hpp"
+#include "diagnose/grading.hpp"
 
 namespace pcie_bandwidth::diagnose {
 namespace {
@@ -34,7 +34,7 @@ Findings findings_of_gpus(const Run& run, const Expectations& expectations) {
   Findings each;
   for (const auto find : finders) {
     for (const Gpu& gpu : run.gpus) {
-      if (gpu.index) find(subject_of(run, gpu, expectations), each);
+      if (gpu.index) find(gpu_under_test(run, gpu, expectations), each);
     }
   }
   Findings merged;

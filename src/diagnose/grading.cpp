@@ -1,14 +1,13 @@
-#include "grading.hpp"
+#include "diagnose/grading.hpp"
 
 #include <algorithm>
 
-#include "ability.hpp"
-#include "pcie_bandwidth/diagnose/diagnose.hpp"
-#include "pcie_bandwidth/diagnose/wander.hpp"
-#include "pcie_bandwidth/model/runtimes.hpp"
-#include "pcie_bandwidth/model/statistics.hpp"
-#include "steadiness.hpp"
-#include "thresholds.hpp"
+#include "diagnose/diagnose.hpp"
+#include "diagnose/max_link_mode.hpp"
+#include "diagnose/steadiness.hpp"
+#include "diagnose/thresholds.hpp"
+#include "diagnose/wander.hpp"
+#include "model/statistics.hpp"
 
 namespace pcie_bandwidth::diagnose {
 namespace {
@@ -54,7 +53,7 @@ bool rates_count(const Run& run, const Gpu& gpu) {
 bool is_undisturbed(const Run& run, const Gpu& gpu, const Result& result) {
   const Soak* const soak = soak_of(run, gpu);
   const bool alone = soak != nullptr ? !soak->slowed_by_others : result.alongside.empty();
-  return result.rate && alone && result.memory == Memory::pinned && pins_memory(gpu) &&
+  return result.rate && alone && result.memory == Memory::pinned && gpu.pins_memory &&
          result.engine == Engine::dma && gpu.attachment != Attachment::shared_memory &&
          is_large(run, gpu, result.size);
 }
@@ -82,25 +81,25 @@ bool has_unread_hop(const Link& link) {
   });
 }
 
-std::optional<Severity> slowness_of(const Subject& subject, const Result& result) {
+std::optional<Severity> slowness_of(const GpuUnderTest& tested, const Result& result) {
   if (!result.rate) return std::nullopt;
-  if (subject.min_rate) {
-    return result.rate < subject.min_rate ? std::optional(Severity::fail) : std::nullopt;
+  if (tested.min_rate) {
+    return result.rate < tested.min_rate ? std::optional(Severity::fail) : std::nullopt;
   }
-  const auto link_rate = gradable_link_rate(subject.gpu);
-  if (!link_rate || !is_fair(subject.run, subject.gpu, result)) return std::nullopt;
+  const auto link_rate = gradable_link_rate(tested.gpu);
+  if (!link_rate || !is_fair(tested.run, tested.gpu, result)) return std::nullopt;
   const double share = *result.rate / *link_rate;
-  if (share >= threshold::remark_share || has_unread_hop(subject.gpu.link)) return std::nullopt;
+  if (share >= threshold::remark_share || has_unread_hop(tested.gpu.link)) return std::nullopt;
   if (share >= threshold::warn_share) return Severity::info;
   return share >= threshold::fail_share ? Severity::warn : Severity::fail;
 }
 
-std::optional<Rate> outrun_by(const Subject& subject, const Result& result) {
-  const Run& run = subject.run;
-  if (subject.min_rate || !is_fair(run, subject.gpu, result)) return std::nullopt;
+std::optional<Rate> outrun_by(const GpuUnderTest& tested, const Result& result) {
+  const Run& run = tested.run;
+  if (tested.min_rate || !is_fair(run, tested.gpu, result)) return std::nullopt;
   std::vector<const Result*> peers;
   for (const Gpu& other : run.gpus) {
-    if (&other == &subject.gpu || !are_alike(subject.gpu, other)) continue;
+    if (&other == &tested.gpu || !are_alike(tested.gpu, other)) continue;
     const Result* const peer = best_fair_result(run, other, result.direction);
     if (peer != nullptr && rates_count(run, other)) peers.push_back(peer);
   }
@@ -111,16 +110,16 @@ std::optional<Rate> outrun_by(const Subject& subject, const Result& result) {
   const auto noise = noise_between(result.samples, typical.samples);
   const double deficit = 1 - *result.rate / *typical.rate;
   const double allowed =
-      threshold::odd_deficit + wander_between(subject.gpu.link, result.samples, typical.samples);
+      threshold::odd_deficit + wander_between(tested.gpu.link, result.samples, typical.samples);
   return noise && deficit > std::max(allowed, *noise) ? typical.rate : std::nullopt;
 }
 
 Doubt doubt_about(const Run& run, const Result& result, const Expectations& expectations) {
   const Gpu* const gpu = find_gpu(run, result.gpu);
   if (gpu == nullptr || gpu->busy == true || gpu->failure) return Doubt::none;
-  const Subject subject = subject_of(run, *gpu, expectations);
-  const auto slowness = slowness_of(subject, result);
-  if (slowness > Severity::info || is_impossible(*gpu, result) || outrun_by(subject, result) ||
+  const GpuUnderTest tested = gpu_under_test(run, *gpu, expectations);
+  const auto slowness = slowness_of(tested, result);
+  if (slowness > Severity::info || is_impossible(*gpu, result) || outrun_by(tested, result) ||
       (is_fair(run, *gpu, result) && has_dip(result.samples))) {
     return Doubt::serious;
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "subject.hpp"
+#include "diagnose/gpu_under_test.hpp"
 
 // Which rates may be held against what.
 namespace pcie_bandwidth::diagnose {
@@ -28,9 +28,9 @@ const Result* best_fair_result(const Run& run, const Gpu& gpu, Direction directi
 bool has_unread_hop(const Link& link);
 
 // Unknown if the result is not to be held against the link or --min-rate, or is fast enough.
-std::optional<Severity> slowness_of(const Subject& subject, const Result& result);
+std::optional<Severity> slowness_of(const GpuUnderTest& tested, const Result& result);
 
 // The typical rate of like GPUs, if this result is well below it.
-std::optional<Rate> outrun_by(const Subject& subject, const Result& result);
+std::optional<Rate> outrun_by(const GpuUnderTest& tested, const Result& result);
 
 }  // namespace pcie_bandwidth::diagnose

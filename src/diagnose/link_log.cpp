@@ -1,10 +1,10 @@
-#include "pcie_bandwidth/diagnose/link_log.hpp"
+#include "diagnose/link_log.hpp"
 
 #include <algorithm>
 
-#include "ability.hpp"
-#include "pcie_bandwidth/diagnose/diagnose.hpp"
-#include "thresholds.hpp"
+#include "diagnose/diagnose.hpp"
+#include "diagnose/max_link_mode.hpp"
+#include "diagnose/thresholds.hpp"
 
 namespace pcie_bandwidth::diagnose {
 

@@ -1,4 +1,4 @@
-#include "pcie_bandwidth/diagnose/rate_doubt.hpp"
+#include "diagnose/rate_doubt.hpp"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "pcie_bandwidth/model/result.hpp"
-#include "pcie_bandwidth/model/soak.hpp"
+#include "model/result.hpp"
+#include "model/soak.hpp"
 
 namespace pcie_bandwidth::diagnose {
 

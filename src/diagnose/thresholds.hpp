@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "pcie_bandwidth/model/units.hpp"
+#include "model/units.hpp"
 
 // Every number that decides a finding.
 namespace pcie_bandwidth::diagnose::threshold {

@@ -1,9 +1,9 @@
-#include "pcie_bandwidth/diagnose/wander.hpp"
+#include "diagnose/wander.hpp"
 
 #include <algorithm>
 
-#include "pcie_bandwidth/model/statistics.hpp"
-#include "thresholds.hpp"
+#include "diagnose/thresholds.hpp"
+#include "model/statistics.hpp"
 
 namespace pcie_bandwidth::diagnose {
 namespace {

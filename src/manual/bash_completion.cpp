@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "manual.hpp"
-#include "pcie_bandwidth/cli/option_table.hpp"
+#include "cli/options/option_table.hpp"
+#include "manual/manual.hpp"
 
 namespace pcie_bandwidth::manual {
 namespace {
@@ -47,12 +47,14 @@ complete -o filenames -F _PCIeBandwidth PCIeBandwidth
 
 using Names = std::vector<std::string_view>;
 
-std::string offer_of(const Names& words) { return fmt::format("-W '{}'", fmt::join(words, " ")); }
+std::string completion_of(const Names& words) {
+  return fmt::format("-W '{}'", fmt::join(words, " "));
+}
 
 std::string offer_for(const cli::OptionSpec& option) {
   if (option.kind == cli::ValueKind::file) return "-f";
   if (option.kind == cli::ValueKind::directory) return "-d";
-  return offer_of(option.choices);
+  return completion_of(option.choices);
 }
 
 std::string branch(const Names& patterns, std::string_view offer) {
@@ -83,7 +85,7 @@ std::string bash_completion() {
   for (const cli::CommandSpec& spec : cli::command_table()) {
     commands.push_back(name_of(spec.command));
     if (!spec.operands.empty()) file_commands.push_back(commands.back());
-    options += branch({commands.back()}, offer_of(long_options_of(spec.command)));
+    options += branch({commands.back()}, completion_of(long_options_of(spec.command)));
   }
   return fmt::format(script, fmt::arg("valued", fmt::join(valued, " | ")),
                      fmt::arg("command_patterns", fmt::join(commands, " | ")),

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "manual.hpp"
+#include "manual/manual.hpp"
 
 namespace {
 

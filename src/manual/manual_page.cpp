@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
-#include "manual.hpp"
-#include "pcie_bandwidth/cli/help.hpp"
-#include "pcie_bandwidth/model/version.hpp"
+#include "cli/options/help.hpp"
+#include "manual/manual.hpp"
+#include "model/version.hpp"
 
 namespace pcie_bandwidth::manual {
 namespace {

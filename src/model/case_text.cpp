@@ -1,4 +1,4 @@
-#include "pcie_bandwidth/model/case_text.hpp"
+#include "model/case_text.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "pcie_bandwidth/model/comparison.hpp"
+#include "model/comparison.hpp"
 
 #include <algorithm>
 

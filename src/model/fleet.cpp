@@ -1,4 +1,4 @@
-#include "pcie_bandwidth/model/fleet.hpp"
+#include "model/fleet.hpp"
 
 namespace pcie_bandwidth {
 

@@ -1,4 +1,4 @@
-#include "pcie_bandwidth/model/host.hpp"
+#include "model/host.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "pcie_bandwidth/model/ids.hpp"
+#include "model/ids.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "pcie_bandwidth/model/statistics.hpp"
+#include "model/statistics.hpp"
 
 namespace pcie_bandwidth {
 

@@ -1,4 +1,4 @@
-#include "pcie_bandwidth/model/text.hpp"
+#include "model/text.hpp"
 
 namespace pcie_bandwidth {
 

@@ -1,4 +1,4 @@
-#include "pcie_bandwidth/model/units.hpp"
+#include "model/units.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "pcie_bandwidth/model/version.hpp"
+#include "model/version.hpp"
 
 namespace pcie_bandwidth {
 

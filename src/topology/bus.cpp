@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "absence.hpp"
-#include "link_reader.hpp"
-#include "matching.hpp"
-#include "names.hpp"
-#include "pcie_bandwidth/model/errors.hpp"
-#include "pcie_bandwidth/topology/sysfs_values.hpp"
-#include "pcie_bandwidth/topology/topology.hpp"
+#include "model/errors.hpp"
+#include "topology/link_reader.hpp"
+#include "topology/matching.hpp"
+#include "topology/names.hpp"
+#include "topology/sysfs_values.hpp"
+#include "topology/topology.hpp"
+#include "topology/unavailable_reason.hpp"
 
 namespace pcie_bandwidth::topology {
 namespace {
@@ -41,7 +41,7 @@ class SysfsBus final : public Bus {
                                 .kind = card.kind,
                                 .pci = card.address});
       describe(gpu);
-      gpu.absence = explain_absence(clues_about(gpu, card.id.vendor, offered));
+      gpu.unavailable = explain_absence(clues_about(gpu, card.id.vendor, offered));
     }
     return gpus;
   }

@@ -3,10 +3,10 @@
 #include <initializer_list>
 #include <map>
 
-#include "export_file.hpp"
-#include "names.hpp"
-#include "pcie_bandwidth/topology/sysfs_values.hpp"
-#include "pcie_bandwidth/topology/topology.hpp"
+#include "topology/export_file.hpp"
+#include "topology/names.hpp"
+#include "topology/sysfs_values.hpp"
+#include "topology/topology.hpp"
 
 namespace pcie_bandwidth::topology {
 namespace {
@@ -103,8 +103,9 @@ Gpu gpu_of(hwloc_obj_t device, GpuKind kind, std::string_view id_database) {
                       .value_or(name_from_entry(id, entry ? *entry : entry_of(id, id_database))),
           .kind = kind,
           .runtime = driver_info_of(device, {"OpenCLPlatformName"}),
-          .absence = Absence{AbsenceCause::exported, "it is described by an lstopo export",
-                             "Run this on the machine itself to measure it."}};
+          .unavailable =
+              UnavailableReason{UnavailableCause::exported, "it is described by an lstopo export",
+                                "Run this on the machine itself to measure it."}};
   gpu.uuid = driver_info_of(device, {"NVIDIAUUID", "AMDUUID", "LevelZeroUUID"});
   gpu.serial = driver_info_of(device, {"NVIDIASerial", "AMDSerial", "LevelZeroSerialNumber"});
   gpu.memory = memory_of(device);

@@ -1,4 +1,4 @@
-#include "export_file.hpp"
+#include "topology/export_file.hpp"
 
 #include <fmt/core.h>
 #include <sys/prctl.h>
@@ -9,8 +9,8 @@
 #include <cerrno>
 #include <fstream>
 
-#include "pcie_bandwidth/model/errors.hpp"
-#include "pcie_bandwidth/topology/sysfs_values.hpp"
+#include "model/errors.hpp"
+#include "topology/sysfs_values.hpp"
 
 namespace pcie_bandwidth::topology {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "files.hpp"
-#include "hwloc_topology.hpp"
+#include "topology/files.hpp"
+#include "topology/hwloc_topology.hpp"
 
 namespace pcie_bandwidth::topology {
 

@@ -1,4 +1,4 @@
-#include "files.hpp"
+#include "topology/files.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 
-#include "pcie_bandwidth/model/text.hpp"
+#include "model/text.hpp"
 
 namespace pcie_bandwidth::topology {
 

@@ -1,11 +1,11 @@
-#include "host.hpp"
+#include "topology/host.hpp"
 
 #include <sys/utsname.h>
 
-#include "files.hpp"
-#include "pcie_bandwidth/model/text.hpp"
-#include "pcie_bandwidth/topology/sysfs_values.hpp"
-#include "pcie_bandwidth/topology/topology.hpp"
+#include "model/text.hpp"
+#include "topology/files.hpp"
+#include "topology/sysfs_values.hpp"
+#include "topology/topology.hpp"
 
 namespace pcie_bandwidth::topology {
 namespace {

@@ -1,4 +1,4 @@
-#include "hwloc_topology.hpp"
+#include "topology/hwloc_topology.hpp"
 
 #include <algorithm>
 #include <map>

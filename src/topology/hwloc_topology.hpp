@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "pcie_bandwidth/model/host.hpp"
+#include "model/host.hpp"
 
 namespace pcie_bandwidth::topology {
 

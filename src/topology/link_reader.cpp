@@ -1,4 +1,4 @@
-#include "link_reader.hpp"
+#include "topology/link_reader.hpp"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "memo.hpp"
-#include "nvml.hpp"
-#include "sysfs.hpp"
+#include "topology/memo.hpp"
+#include "topology/nvml.hpp"
+#include "topology/sysfs.hpp"
 
 namespace pcie_bandwidth::topology {
 

@@ -1,8 +1,8 @@
-#include "matching.hpp"
+#include "topology/matching.hpp"
 
 #include <algorithm>
 
-#include "names.hpp"
+#include "topology/names.hpp"
 
 namespace pcie_bandwidth::topology {
 

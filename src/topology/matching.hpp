@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sysfs.hpp"
+#include "topology/sysfs.hpp"
 
 // Pairs the GPUs that OpenCL offers with the cards on the bus.
 namespace pcie_bandwidth::topology {

@@ -3,7 +3,7 @@
 #include <map>
 #include <mutex>
 
-#include "pcie_bandwidth/model/pci_address.hpp"
+#include "model/pci_address.hpp"
 
 namespace pcie_bandwidth::topology {
 

@@ -1,11 +1,11 @@
-#include "memory_limit.hpp"
+#include "topology/memory_limit.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 
-#include "pcie_bandwidth/topology/sysfs_values.hpp"
+#include "topology/sysfs_values.hpp"
 
 namespace pcie_bandwidth::topology {
 namespace {

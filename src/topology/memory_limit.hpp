@@ -1,7 +1,7 @@
 #pragma once
 
-#include "files.hpp"
-#include "pcie_bandwidth/ports/numa.hpp"
+#include "ports/numa.hpp"
+#include "topology/files.hpp"
 
 namespace pcie_bandwidth::topology {
 

@@ -1,4 +1,4 @@
-#include "names.hpp"
+#include "topology/names.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 #include <iterator>
 #include <sstream>
 
-#include "pcie_bandwidth/model/text.hpp"
+#include "model/text.hpp"
 
 namespace pcie_bandwidth::topology {
 namespace {

@@ -4,10 +4,10 @@
 #include <cstdlib>
 #include <new>
 
-#include "hwloc_topology.hpp"
-#include "memory_limit.hpp"
-#include "pcie_bandwidth/model/errors.hpp"
-#include "pcie_bandwidth/topology/topology.hpp"
+#include "model/errors.hpp"
+#include "topology/hwloc_topology.hpp"
+#include "topology/memory_limit.hpp"
+#include "topology/topology.hpp"
 
 namespace pcie_bandwidth::topology {
 namespace {

@@ -1,11 +1,11 @@
-#include "nvml.hpp"
+#include "topology/nvml.hpp"
 
 #include <dlfcn.h>
 #include <unistd.h>
 
 #include <array>
 
-#include "files.hpp"
+#include "topology/files.hpp"
 
 namespace pcie_bandwidth::topology {
 namespace {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "pcie_bandwidth/model/link.hpp"
+#include "model/link.hpp"
 
 namespace pcie_bandwidth::topology {
 

@@ -1,4 +1,4 @@
-#include "pci_path.hpp"
+#include "topology/pci_path.hpp"
 
 #include <algorithm>
 #include <initializer_list>

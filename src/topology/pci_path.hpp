@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "pcie_bandwidth/model/gpu.hpp"
+#include "model/gpu.hpp"
 
 // What the devices on the way to a GPU mean, whether sysfs or an export describes them.
 namespace pcie_bandwidth::topology {

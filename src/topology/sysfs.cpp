@@ -1,4 +1,4 @@
-#include "sysfs.hpp"
+#include "topology/sysfs.hpp"
 
 #include <linux/magic.h>
 #include <sys/vfs.h>
@@ -7,9 +7,9 @@
 #include <algorithm>
 #include <array>
 
-#include "host.hpp"
-#include "pcie_bandwidth/model/text.hpp"
-#include "pcie_bandwidth/topology/sysfs_values.hpp"
+#include "model/text.hpp"
+#include "topology/host.hpp"
+#include "topology/sysfs_values.hpp"
 
 namespace pcie_bandwidth::topology {
 namespace {

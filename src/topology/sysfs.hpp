@@ -1,7 +1,7 @@
 #pragma once
 
-#include "files.hpp"
-#include "pci_path.hpp"
+#include "topology/files.hpp"
+#include "topology/pci_path.hpp"
 
 namespace pcie_bandwidth::topology {
 

@@ -1,10 +1,10 @@
-#include "pcie_bandwidth/topology/sysfs_values.hpp"
+#include "topology/sysfs_values.hpp"
 
 #include <algorithm>
 #include <array>
 #include <charconv>
 
-#include "pcie_bandwidth/model/text.hpp"
+#include "model/text.hpp"
 
 namespace pcie_bandwidth::topology {
 namespace {

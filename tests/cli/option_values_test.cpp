@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 
+#include "cli/options/choices.hpp"
+#include "cli/options/lists.hpp"
+#include "cli/options/quantities.hpp"
 #include "cli/refusal.hpp"
-#include "pcie_bandwidth/cli/choices.hpp"
-#include "pcie_bandwidth/cli/lists.hpp"
-#include "pcie_bandwidth/cli/quantities.hpp"
 
 namespace pcie_bandwidth::cli {
 namespace {
@@ -132,7 +132,7 @@ TEST(Choices, AreForgivingAndSuggest) {
 }
 
 TEST(Outputs, TakeTheirFormatFromTheExtension) {
-  EXPECT_EQ(parse_output("out/%h.XML").format, report::Format::junit);
+  EXPECT_EQ(parse_output("out/%h.XML").format, formats::Format::junit);
   EXPECT_EQ(parse_output("out/%h.XML").path, "out/%h.XML");
   expect_refused(parse_output, ".json, .csv, .md, .html, .xml or .prom", {"", "a.txt", "a.json/"});
 }

@@ -3,7 +3,7 @@
 
 #include <fstream>
 
-#include "pcie_bandwidth/cli/help.hpp"
+#include "cli/options/help.hpp"
 
 namespace pcie_bandwidth::cli {
 namespace {

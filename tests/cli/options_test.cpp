@@ -1,4 +1,4 @@
-#include "pcie_bandwidth/cli/options.hpp"
+#include "cli/options/options.hpp"
 
 #include <gtest/gtest.h>
 
@@ -7,8 +7,8 @@
 #include <iterator>
 #include <sstream>
 
+#include "cli/options/help.hpp"
 #include "cli/refusal.hpp"
-#include "pcie_bandwidth/cli/help.hpp"
 
 namespace pcie_bandwidth::cli {
 namespace {
@@ -36,7 +36,7 @@ class CommandLine : public testing::Test {
 
 TEST_F(CommandLine, WithNothingGivenLeavesEveryChoiceToTheCommand) {
   EXPECT_EQ(parse("").request, Request{});
-  EXPECT_EQ(parse("").format, report::Format::table);
+  EXPECT_EQ(parse("").format, formats::Format::table);
 }
 
 TEST_F(CommandLine, TakesTheOriginalToolsOptions) {
@@ -78,7 +78,7 @@ TEST_F(CommandLine, KeepsFileNamesAsTheyAre) {
   EXPECT_EQ(options.inputs, (std::vector<std::filesystem::path>{"check", "[a,b]", "-g"}));
   ASSERT_EQ(options.outputs.size(), 2);
   EXPECT_EQ(options.outputs[0].path, "A.json");
-  EXPECT_EQ(options.outputs[1].format, report::Format::csv);
+  EXPECT_EQ(options.outputs[1].format, formats::Format::csv);
   EXPECT_EQ(parse("--sysfs check").sysfs, "check");
   EXPECT_EQ(parse("topology --hwloc-xml a.xml").hwloc_xml, "a.xml");
   EXPECT_DOUBLE_EQ(parse("compare a b --tolerance 3%").tolerance, 0.03);
@@ -91,12 +91,12 @@ TEST_F(CommandLine, RepeatedListsAddUpAndOtherwiseTheLastValueWins) {
 
 TEST_F(CommandLine, TheFormatOptionBeatsTheVariable) {
   setenv("PCIEBW_FORMAT", "Legacy\r", 1);
-  EXPECT_EQ(parse("").format, report::Format::legacy);
+  EXPECT_EQ(parse("").format, formats::Format::legacy);
   setenv("PCIEBW_FORMAT", "yaml", 1);
-  EXPECT_EQ(parse("-f csv").format, report::Format::csv);
+  EXPECT_EQ(parse("-f csv").format, formats::Format::csv);
   EXPECT_PRED_FORMAT2(IsSubstring, "bad PCIEBW_FORMAT", refusal(parse, ""));
   setenv("PCIEBW_FORMAT", "", 1);
-  EXPECT_EQ(parse("").format, report::Format::table);
+  EXPECT_EQ(parse("").format, formats::Format::table);
 }
 
 TEST_F(CommandLine, RefusalsNameTheCauseAndTheWayOut) {

@@ -1,4 +1,4 @@
-#include "pcie_bandwidth/cli/output_files.hpp"
+#include "cli/output_files.hpp"
 
 #include <fcntl.h>
 #include <gtest/gtest.h>
@@ -8,7 +8,7 @@
 #include <fstream>
 #include <set>
 
-#include "pcie_bandwidth/model/errors.hpp"
+#include "model/errors.hpp"
 
 namespace pcie_bandwidth::cli {
 namespace {

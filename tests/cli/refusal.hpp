@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "pcie_bandwidth/model/errors.hpp"
+#include "model/errors.hpp"
 
 namespace pcie_bandwidth::cli {
 

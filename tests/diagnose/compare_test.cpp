@@ -1,11 +1,11 @@
-#include "pcie_bandwidth/diagnose/compare.hpp"
+#include "diagnose/compare.hpp"
 
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <random>
 
-#include "pcie_bandwidth/model/statistics.hpp"
+#include "model/statistics.hpp"
 #include "saved_runs.hpp"
 
 namespace pcie_bandwidth::diagnose::saved {

@@ -1,4 +1,4 @@
-#include "pcie_bandwidth/diagnose/fleet.hpp"
+#include "diagnose/fleet.hpp"
 
 #include <gtest/gtest.h>
 

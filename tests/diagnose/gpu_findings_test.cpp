@@ -17,6 +17,7 @@ TEST(NotGraded, CoversWhatDoesNotMoveAtThePcieRate) {
 TEST(NotGraded, CoversARuntimeThatCannotPin) {
   auto run = run_at({6});
   run.gpus[0].runtime = "rusticl";
+  run.gpus[0].pins_memory = false;
   EXPECT_EQ(judged(run), "ungraded: not-graded info");
 }
 
@@ -101,18 +102,18 @@ TEST(RemoteMemory, NeedsANearerPlaceToExist) {
   EXPECT_EQ(judged(run), "pass");
 }
 
-Run with_absent(AbsenceCause cause, GpuKind kind = GpuKind::discrete) {
+Run with_absent(UnavailableCause cause, GpuKind kind = GpuKind::discrete) {
   auto run = run_at({26});
   run.host.gpu_count = 1;
   run.gpus.push_back({.name = "A card",
                       .kind = kind,
                       .pci = PciAddress{.bus = 9},
-                      .absence = Absence{cause, "it is away", "Fetch it."}});
+                      .unavailable = UnavailableReason{cause, "it is away", "Fetch it."}});
   return run;
 }
 
 TEST(Missing, WarnsOnlyOfWhatNobodyHid) {
-  using enum AbsenceCause;
+  using enum UnavailableCause;
   for (const auto cause : {no_kernel_driver, no_runtime, no_permission}) {
     EXPECT_EQ(judged(with_absent(cause)), "warn: gpu-missing warn");
     EXPECT_EQ(judged(with_absent(cause, GpuKind::integrated)), "pass: gpu-missing info");
@@ -125,7 +126,7 @@ TEST(Missing, WarnsOnlyOfWhatNobodyHid) {
 }
 
 TEST(Missing, FailsOnceBelowTheExpectedCount) {
-  auto run = with_absent(AbsenceCause::kept_for_vm);
+  auto run = with_absent(UnavailableCause::kept_for_vm);
   EXPECT_EQ(judged(run, {.gpu_count = 1}), "pass: gpu-missing info");
   ASSERT_EQ(judged(run, {.gpu_count = 2}), "fail: gpu-missing fail");
   EXPECT_EQ(run.findings[0].device, PciAddress{.bus = 9});

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "pcie_bandwidth/diagnose/diagnose.hpp"
+#include "diagnose/diagnose.hpp"
 
 // Builds runs to judge, and sums up what was found.
 namespace pcie_bandwidth::judging {

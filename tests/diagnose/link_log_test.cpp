@@ -1,4 +1,4 @@
-#include "pcie_bandwidth/diagnose/link_log.hpp"
+#include "diagnose/link_log.hpp"
 
 #include "diagnose/judging.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pcie_bandwidth/model/run.hpp"
+#include "model/run.hpp"
 
 // Made-up runs for the tests of comparisons and fleets.
 namespace pcie_bandwidth::diagnose::saved {

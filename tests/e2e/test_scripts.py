@@ -10,19 +10,19 @@ from fake_machine import SOURCE
 
 
 @pytest.mark.parametrize("file, header, fault", [
-    ("src/measure/a.cpp", "pcie_bandwidth/model/units.hpp", None),
-    ("src/opencl/a.cpp", "pcie_bandwidth/opencl/api.hpp", None),
-    ("src/model/a.cpp", "pcie_bandwidth/opencl/api.hpp", "model may not include"),
-    ("src/diagnose/a.cpp", "../report/private.hpp", "diagnose may not include"),
-    ("src/measure/a.cpp", "hwloc.h", "hwloc.h must not reach measure"),
-    ("src/main.cpp", "pcie_bandwidth/opencl/api.hpp", "CL/cl.h must not reach cli"),
-    ("tests/layer/a.cpp", "pcie_bandwidth/model/units.hpp", "layer may not include"),
+    ("src/runner/a.cpp", "model/units.hpp", None),
+    ("src/runtimes/a.cpp", "runtimes/api.hpp", None),
+    ("src/model/a.cpp", "runtimes/api.hpp", "model may not include"),
+    ("src/diagnose/a.cpp", "../formats/private.hpp", "diagnose may not include"),
+    ("src/runner/a.cpp", "hwloc.h", "hwloc.h must not reach runner"),
+    ("src/main.cpp", "runtimes/api.hpp", "CL/cl.h must not reach cli"),
+    ("tests/layer/a.cpp", "model/units.hpp", "layer may not include"),
     ("src/misc/a.cpp", "vector", "misc is not a known module"),
 ])
 def test_includes(tmp_path, file, header, fault):
-    files = {"include/pcie_bandwidth/model/units.hpp": "cstdint",
-             "include/pcie_bandwidth/opencl/api.hpp": "CL/cl.h",
-             "src/report/private.hpp": "string", file: header}
+    files = {"src/model/units.hpp": "cstdint",
+             "src/runtimes/api.hpp": "CL/cl.h",
+             "src/formats/private.hpp": "string", file: header}
     for name, included in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(f'#include "{included}"\n')

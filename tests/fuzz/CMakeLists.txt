@@ -14,4 +14,4 @@ add_fuzzer(pci_address)
 add_fuzzer(sysfs_values ${PROJECT_SOURCE_DIR}/src/topology/sysfs_values.cpp)
 
 add_fuzzer(saved_run)
-target_link_libraries(fuzz_saved_run PRIVATE pciebw_report)
+target_link_libraries(fuzz_saved_run PRIVATE pciebw_formats)

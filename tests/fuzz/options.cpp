@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <sstream>
 
+#include "cli/options/lists.hpp"
+#include "cli/options/option_table.hpp"
+#include "cli/options/quantities.hpp"
 #include "fuzz.hpp"
-#include "pcie_bandwidth/cli/lists.hpp"
-#include "pcie_bandwidth/cli/option_table.hpp"
-#include "pcie_bandwidth/cli/quantities.hpp"
-#include "pcie_bandwidth/model/errors.hpp"
+#include "model/errors.hpp"
 
 using namespace pcie_bandwidth;
 using namespace pcie_bandwidth::cli;

@@ -1,17 +1,17 @@
 // Whatever is accepted as a saved run must show in every format, and save again without change.
 
-#include "pcie_bandwidth/report/saved_run.hpp"
+#include "formats/saved_run.hpp"
 
 #include <algorithm>
 #include <array>
 #include <random>
 
+#include "formats/render.hpp"
 #include "fuzz.hpp"
-#include "pcie_bandwidth/model/errors.hpp"
-#include "pcie_bandwidth/report/render.hpp"
+#include "model/errors.hpp"
 
 using namespace pcie_bandwidth;
-using namespace pcie_bandwidth::report;
+using namespace pcie_bandwidth::formats;
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   Document run;

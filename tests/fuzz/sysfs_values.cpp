@@ -1,9 +1,9 @@
-#include "pcie_bandwidth/topology/sysfs_values.hpp"
+#include "topology/sysfs_values.hpp"
 
 #include <string>
 
 #include "fuzz.hpp"
-#include "pcie_bandwidth/model/link.hpp"
+#include "model/link.hpp"
 
 using namespace pcie_bandwidth;
 using namespace pcie_bandwidth::topology;

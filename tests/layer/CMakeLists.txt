@@ -9,6 +9,7 @@ target_link_options(test_clock PRIVATE -fno-sanitize=all)
 file(GLOB layer_sources CONFIGURE_DEPENDS *.cpp)
 # One library is both the layer and NVIDIA's unregistered OpenCL driver, since they share state.
 add_library(test_layer MODULE ${layer_sources})
+compile_by_folder(test_layer)
 set_target_properties(test_layer PROPERTIES OUTPUT_NAME nvidia-opencl SUFFIX .so.1)
 target_compile_definitions(test_layer PRIVATE CL_TARGET_OPENCL_VERSION=300)
 target_include_directories(test_layer PRIVATE ${OpenCL_INCLUDE_DIRS})

@@ -1,8 +1,8 @@
-#include "../../src/topology/files.hpp"
 #include "diagnose/judging.hpp"
-#include "pcie_bandwidth/model/errors.hpp"
-#include "pcie_bandwidth/topology/topology.hpp"
+#include "model/errors.hpp"
 #include "topology/fake_sysfs.hpp"
+#include "topology/files.hpp"
+#include "topology/topology.hpp"
 
 namespace pcie_bandwidth::topology {
 namespace {

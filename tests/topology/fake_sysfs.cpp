@@ -4,8 +4,8 @@
 #include <fstream>
 
 #include "diagnose/judging.hpp"
-#include "pcie_bandwidth/diagnose/link_log.hpp"
-#include "pcie_bandwidth/topology/topology.hpp"
+#include "diagnose/link_log.hpp"
+#include "topology/topology.hpp"
 
 namespace pcie_bandwidth::fake {
 

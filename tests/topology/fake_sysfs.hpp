@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "pcie_bandwidth/model/request.hpp"
-#include "pcie_bandwidth/model/run.hpp"
-#include "pcie_bandwidth/ports/bus.hpp"
+#include "model/request.hpp"
+#include "model/run.hpp"
+#include "ports/bus.hpp"
 
 namespace pcie_bandwidth::fake {
 
@@ -24,6 +24,8 @@ class Folder {
  private:
   std::filesystem::path path_;
 };
+
+inline constexpr LinkMode gen4x16{4, 16};
 
 inline constexpr auto nvidia = "10de:20f1";
 inline constexpr auto amd = "1002:744c";

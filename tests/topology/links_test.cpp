@@ -1,5 +1,5 @@
 #include "diagnose/judging.hpp"
-#include "pcie_bandwidth/diagnose/link_log.hpp"
+#include "diagnose/link_log.hpp"
 #include "topology/fake_sysfs.hpp"
 
 namespace pcie_bandwidth::fake {
@@ -10,7 +10,6 @@ using judging::gpus;
 using judging::judged;
 using judging::says;
 
-constexpr LinkMode gen4x16{4, 16};
 constexpr LinkMode gen4x8{4, 8};
 constexpr LinkMode gen4x4{4, 4};
 constexpr LinkMode gen5x16{5, 16};

@@ -1,19 +1,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "../../src/topology/absence.hpp"
-#include "../../src/topology/names.hpp"
 #include "diagnose/judging.hpp"
-#include "pcie_bandwidth/model/errors.hpp"
-#include "pcie_bandwidth/topology/topology.hpp"
+#include "model/errors.hpp"
 #include "topology/fake_sysfs.hpp"
+#include "topology/names.hpp"
+#include "topology/topology.hpp"
+#include "topology/unavailable_reason.hpp"
 
 namespace pcie_bandwidth::fake {
 namespace {
 
 using judging::says;
-
-constexpr LinkMode gen4x16{4, 16};
 
 struct Survey : testing::Test {
   PciAddress add_card(const char* id, const char* pci_class = display_class) {
@@ -86,7 +84,7 @@ TEST_F(Survey, ListsGpusAndAcceleratorsButNoDisplayChips) {
   EXPECT_EQ(found[1].pci, instinct);
   EXPECT_EQ(found[1].kind, GpuKind::discrete);
   EXPECT_EQ(found[2].pci, gaudi);
-  EXPECT_EQ(found[2].absence->cause, AbsenceCause::not_a_gpu);
+  EXPECT_EQ(found[2].unavailable->cause, UnavailableCause::not_a_gpu);
 }
 
 TEST_F(Survey, GivesTheLikelyReasonForAnAbsence) {
@@ -97,16 +95,16 @@ TEST_F(Survey, GivesTheLikelyReasonForAnAbsence) {
   ASSERT_EQ(unsetenv("ZE_AFFINITY_MASK"), 0);
   const auto found = sys.open()->survey({});
   ASSERT_EQ(found.size(), 4);
-  EXPECT_EQ(found[0].absence->cause, AbsenceCause::no_kernel_driver);
-  EXPECT_TRUE(says(found[0].absence->remedy, "nvidia-opencl-icd"));
-  EXPECT_EQ(found[1].absence->cause, AbsenceCause::kept_for_vm);
-  EXPECT_EQ(found[2].absence->cause, AbsenceCause::no_runtime);
-  EXPECT_TRUE(says(found[2].absence->remedy, "intel-opencl-icd"));
-  EXPECT_TRUE(says(found[3].absence->reason, "WSL"));
-  EXPECT_FALSE(says(found[3].absence->remedy, "nstall"));
+  EXPECT_EQ(found[0].unavailable->cause, UnavailableCause::no_kernel_driver);
+  EXPECT_TRUE(says(found[0].unavailable->remedy, "nvidia-opencl-icd"));
+  EXPECT_EQ(found[1].unavailable->cause, UnavailableCause::kept_for_vm);
+  EXPECT_EQ(found[2].unavailable->cause, UnavailableCause::no_runtime);
+  EXPECT_TRUE(says(found[2].unavailable->remedy, "intel-opencl-icd"));
+  EXPECT_TRUE(says(found[3].unavailable->reason, "WSL"));
+  EXPECT_FALSE(says(found[3].unavailable->remedy, "nstall"));
 
   ASSERT_EQ(setenv("ZE_AFFINITY_MASK", "1", 1), 0);
-  EXPECT_EQ(sys.open()->survey({})[2].absence->cause, AbsenceCause::hidden_by_variable);
+  EXPECT_EQ(sys.open()->survey({})[2].unavailable->cause, UnavailableCause::hidden_by_variable);
   unsetenv("ZE_AFFINITY_MASK");
 }
 

@@ -1,4 +1,4 @@
-#include "pcie_bandwidth/topology/sysfs_values.hpp"
+#include "topology/sysfs_values.hpp"
 
 #include <gtest/gtest.h>
 

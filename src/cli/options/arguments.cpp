@@ -1,4 +1,4 @@
-#include "pcie_bandwidth/cli/arguments.hpp"
+#include "cli/options/arguments.hpp"
 
 #include <fmt/format.h>
 
@@ -6,8 +6,8 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
-#include "pcie_bandwidth/cli/words.hpp"
-#include "pcie_bandwidth/model/errors.hpp"
+#include "cli/options/suggestions.hpp"
+#include "model/errors.hpp"
 
 namespace pcie_bandwidth::cli {
 namespace {

@@ -1,13 +1,13 @@
-#include "pcie_bandwidth/cli/choices.hpp"
+#include "cli/options/choices.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "pcie_bandwidth/cli/lists.hpp"
-#include "pcie_bandwidth/cli/words.hpp"
-#include "pcie_bandwidth/model/errors.hpp"
-#include "pcie_bandwidth/model/text.hpp"
+#include "cli/options/lists.hpp"
+#include "cli/options/suggestions.hpp"
+#include "model/errors.hpp"
+#include "model/text.hpp"
 
 namespace pcie_bandwidth::cli {
 namespace {
@@ -87,7 +87,7 @@ std::vector<FindingCode> parse_finding_codes(std::string_view text) {
 }
 
 Output parse_output(std::string_view text) {
-  using enum report::Format;
+  using enum formats::Format;
   static constexpr auto extensions = name_list(".json", ".csv", ".md", ".html", ".xml", ".prom");
   static constexpr std::array formats{json, csv, markdown, html, junit, prometheus};
   const std::filesystem::path path(text);

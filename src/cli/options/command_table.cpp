@@ -1,6 +1,6 @@
 #include <array>
 
-#include "pcie_bandwidth/cli/option_table.hpp"
+#include "cli/options/option_table.hpp"
 
 namespace pcie_bandwidth::cli {
 

@@ -1,4 +1,4 @@
-#include "pcie_bandwidth/cli/help.hpp"
+#include "cli/options/help.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 #include <sstream>
 #include <utility>
 
-#include "pcie_bandwidth/cli/words.hpp"
+#include "cli/options/suggestions.hpp"
 
 namespace pcie_bandwidth::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "pcie_bandwidth/cli/lists.hpp"
+#include "cli/options/lists.hpp"
 
 #include <fmt/core.h>
 
@@ -6,9 +6,9 @@
 #include <array>
 #include <sstream>
 
-#include "pcie_bandwidth/cli/quantities.hpp"
-#include "pcie_bandwidth/cli/words.hpp"
-#include "pcie_bandwidth/model/errors.hpp"
+#include "cli/options/quantities.hpp"
+#include "cli/options/suggestions.hpp"
+#include "model/errors.hpp"
 
 namespace pcie_bandwidth::cli {
 namespace {

@@ -1,11 +1,11 @@
-#include "pcie_bandwidth/cli/option_table.hpp"
+#include "cli/options/option_table.hpp"
 
 #include <algorithm>
 
-#include "pcie_bandwidth/cli/choices.hpp"
-#include "pcie_bandwidth/cli/lists.hpp"
-#include "pcie_bandwidth/cli/quantities.hpp"
-#include "pcie_bandwidth/model/errors.hpp"
+#include "cli/options/choices.hpp"
+#include "cli/options/lists.hpp"
+#include "cli/options/quantities.hpp"
+#include "model/errors.hpp"
 
 namespace pcie_bandwidth::cli {
 namespace {
@@ -111,8 +111,8 @@ const std::vector<OptionSpec> table{
    {compare}, {}, [](Options& to, Text text) { to.tolerance = parse_percentage(text); }},
   {{"-f", "--format"}, single, "FORMAT",
    "What standard output holds: table, json, csv, legacy, markdown, html, junit or prometheus.",
-   "PCIEBW_FORMAT, or else table", every, all_names<report::Format>(),
-   [](Options& to, Text text) { to.format = parse_name<report::Format>(text); }},
+   "PCIEBW_FORMAT, or else table", every, all_names<formats::Format>(),
+   [](Options& to, Text text) { to.format = parse_name<formats::Format>(text); }},
   {{"-o", "--output"}, file, "FILE",
    "Also write FILE, in the format that its extension names: .json, .csv, .md, .html, .xml "
    "(JUnit) or .prom. May repeat. %h stands for the host name.", "", every, {},

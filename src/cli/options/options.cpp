@@ -1,16 +1,16 @@
-#include "pcie_bandwidth/cli/options.hpp"
+#include "cli/options/options.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>
 
-#include "pcie_bandwidth/cli/arguments.hpp"
-#include "pcie_bandwidth/cli/choices.hpp"
-#include "pcie_bandwidth/cli/help.hpp"
-#include "pcie_bandwidth/cli/words.hpp"
-#include "pcie_bandwidth/model/errors.hpp"
-#include "pcie_bandwidth/model/version.hpp"
+#include "cli/options/arguments.hpp"
+#include "cli/options/choices.hpp"
+#include "cli/options/help.hpp"
+#include "cli/options/suggestions.hpp"
+#include "model/errors.hpp"
+#include "model/version.hpp"
 
 namespace pcie_bandwidth::cli {
 namespace {
@@ -118,7 +118,7 @@ void apply_option(const OptionSpec& option, const std::vector<std::string>& valu
 void apply_environment(Options& options) {
   const char* format = std::getenv(format_variable);
   if (format == nullptr || cleaned(format).empty()) return;
-  reading(format_variable, [&] { options.format = parse_name<report::Format>(format); });
+  reading(format_variable, [&] { options.format = parse_name<formats::Format>(format); });
 }
 
 void refuse_conflicting_sizes(const Request& request) {

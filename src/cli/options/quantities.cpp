@@ -1,4 +1,4 @@
-#include "pcie_bandwidth/cli/quantities.hpp"
+#include "cli/options/quantities.hpp"
 
 #include <fmt/core.h>
 
@@ -7,9 +7,9 @@
 #include <charconv>
 #include <cmath>
 
-#include "pcie_bandwidth/cli/words.hpp"
-#include "pcie_bandwidth/model/errors.hpp"
-#include "pcie_bandwidth/model/text.hpp"
+#include "cli/options/suggestions.hpp"
+#include "model/errors.hpp"
+#include "model/text.hpp"
 
 namespace pcie_bandwidth::cli {
 namespace {

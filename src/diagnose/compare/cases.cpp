@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "parts.hpp"
-#include "pcie_bandwidth/diagnose/rate_doubt.hpp"
-#include "pcie_bandwidth/diagnose/wander.hpp"
-#include "pcie_bandwidth/model/case_text.hpp"
+#include "diagnose/compare/parts.hpp"
+#include "diagnose/rate_doubt.hpp"
+#include "diagnose/wander.hpp"
+#include "model/case_text.hpp"
 
 namespace pcie_bandwidth::diagnose {
 namespace {

@@ -1,10 +1,10 @@
-#include "pcie_bandwidth/diagnose/compare.hpp"
+#include "diagnose/compare.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "parts.hpp"
+#include "diagnose/compare/parts.hpp"
 
 namespace pcie_bandwidth::diagnose {
 namespace {

@@ -2,7 +2,7 @@
 #include <array>
 #include <set>
 
-#include "parts.hpp"
+#include "diagnose/compare/parts.hpp"
 
 namespace pcie_bandwidth::diagnose {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "pcie_bandwidth/model/comparison.hpp"
-#include "pcie_bandwidth/model/run.hpp"
+#include "model/comparison.hpp"
+#include "model/run.hpp"
 
 namespace pcie_bandwidth::diagnose {
 

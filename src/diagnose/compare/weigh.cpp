@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "../thresholds.hpp"
-#include "parts.hpp"
-#include "pcie_bandwidth/model/statistics.hpp"
+#include "diagnose/compare/parts.hpp"
+#include "diagnose/thresholds.hpp"
+#include "model/statistics.hpp"
 
 namespace pcie_bandwidth::diagnose {
 namespace {

@@ -1,27 +1,27 @@
 #pragma once
 
-#include "../subject.hpp"
+#include "diagnose/gpu_under_test.hpp"
 
 // Each function here looks for one finding, or for a few that exclude each other.
 namespace pcie_bandwidth::diagnose {
 
 using Findings = std::vector<Finding>;
 
-void find_degraded_links(const Subject& subject, Findings& findings);
-void find_narrow_slot(const Subject& subject, Findings& findings);
-void find_unstable_links(const Subject& subject, Findings& findings);
-void find_link_errors(const Subject& subject, Findings& findings);
+void find_degraded_links(const GpuUnderTest& tested, Findings& findings);
+void find_narrow_slot(const GpuUnderTest& tested, Findings& findings);
+void find_unstable_links(const GpuUnderTest& tested, Findings& findings);
+void find_link_errors(const GpuUnderTest& tested, Findings& findings);
 
-void find_impossible_rate(const Subject& subject, Findings& findings);
-void find_slow_transfer(const Subject& subject, Findings& findings);
-void find_unsteady_rate(const Subject& subject, Findings& findings);
-void find_odd_one_out(const Subject& subject, Findings& findings);
-void find_not_graded(const Subject& subject, Findings& findings);
+void find_impossible_rate(const GpuUnderTest& tested, Findings& findings);
+void find_slow_transfer(const GpuUnderTest& tested, Findings& findings);
+void find_unsteady_rate(const GpuUnderTest& tested, Findings& findings);
+void find_odd_one_out(const GpuUnderTest& tested, Findings& findings);
+void find_not_graded(const GpuUnderTest& tested, Findings& findings);
 
-void find_corruption(const Subject& subject, Findings& findings);
-void find_failure(const Subject& subject, Findings& findings);
-void find_busy(const Subject& subject, Findings& findings);
-void find_remote_memory(const Subject& subject, Findings& findings);
+void find_corruption(const GpuUnderTest& tested, Findings& findings);
+void find_failure(const GpuUnderTest& tested, Findings& findings);
+void find_busy(const GpuUnderTest& tested, Findings& findings);
+void find_remote_memory(const GpuUnderTest& tested, Findings& findings);
 
 void find_missing_gpus(const Run& run, const Expectations& expectations, Findings& findings);
 

@@ -2,18 +2,18 @@
 
 #include <algorithm>
 
-#include "findings.hpp"
-#include "wording.hpp"
+#include "diagnose/findings/findings.hpp"
+#include "diagnose/findings/wording.hpp"
 
 namespace pcie_bandwidth::diagnose {
 namespace {
 
 // Calls `visit` with each of the GPU's results and latencies.
 template <typename Visitor>
-void for_each_measurement(const Subject& subject, Visitor visit) {
-  for (const Result* result : results_of(subject.run, subject.gpu)) visit(*result);
-  for (const Latency& latency : subject.run.latencies) {
-    if (latency.gpu == subject.gpu.index) visit(latency);
+void for_each_measurement(const GpuUnderTest& tested, Visitor visit) {
+  for (const Result* result : results_of(tested.run, tested.gpu)) visit(*result);
+  for (const Latency& latency : tested.run.latencies) {
+    if (latency.gpu == tested.gpu.index) visit(latency);
   }
 }
 
@@ -26,8 +26,8 @@ std::string text_of(const Corruption& corruption) {
 }
 
 // Empty unless the core or the pages are remote without anyone having asked for that.
-std::string what_is_remote(const Subject& subject, const Placement& placement) {
-  const auto& [run, gpu, expected_link, min_rate] = subject;
+std::string what_is_remote(const GpuUnderTest& tested, const Placement& placement) {
+  const auto& [run, gpu, expected_link, min_rate] = tested;
   std::vector<std::string> parts;
   if (!placement.asked && core_is_remote(run, gpu, placement)) {
     parts.push_back(fmt::format("core {} is on node {}", number_of(placement.core),
@@ -43,9 +43,9 @@ std::string what_is_remote(const Subject& subject, const Placement& placement) {
 
 }  // namespace
 
-void find_corruption(const Subject& subject, Findings& findings) {
+void find_corruption(const GpuUnderTest& tested, Findings& findings) {
   std::vector<Corruption> firsts;  // of each direction
-  for_each_measurement(subject, [&](const auto& measurement) {
+  for_each_measurement(tested, [&](const auto& measurement) {
     const auto& found = measurement.corruption;
     if (found && std::ranges::count(firsts, found->direction, &Corruption::direction) == 0) {
       firsts.push_back(*found);
@@ -55,29 +55,29 @@ void find_corruption(const Subject& subject, Findings& findings) {
   std::vector<std::string> texts(firsts.size());
   std::ranges::transform(firsts, texts.begin(), text_of);
   Finding finding = finding_about(
-      subject.gpu, FindingCode::data_corruption, Severity::fail,
-      fmt::format("Data of {} was damaged {}.", label_of(subject.gpu), fmt::join(texts, "; and ")),
+      tested.gpu, FindingCode::data_corruption, Severity::fail,
+      fmt::format("Data of {} was damaged {}.", label_of(tested.gpu), fmt::join(texts, "; and ")),
       "Do not trust results computed on this GPU. Undo any overclocking, test the host's and the "
       "card's memory, and run 'soak' with the card in another slot, without a riser.");
   if (firsts.size() == 1) finding.direction = firsts.front().direction;
   findings.push_back(std::move(finding));
 }
 
-void find_failure(const Subject& subject, Findings& findings) {
-  const auto& failure = subject.gpu.failure;
+void find_failure(const GpuUnderTest& tested, Findings& findings) {
+  const auto& failure = tested.gpu.failure;
   if (!failure) return;
   const bool hung = failure->kind == ProblemKind::hung;
   findings.push_back(finding_about(
-      subject.gpu, hung ? FindingCode::gpu_hung : FindingCode::gpu_lost, Severity::fail,
-      fmt::format("{} {}: {}.", label_of(subject.gpu), hung ? "stopped responding" : "failed",
+      tested.gpu, hung ? FindingCode::gpu_hung : FindingCode::gpu_lost, Severity::fail,
+      fmt::format("{} {}: {}.", label_of(tested.gpu), hung ? "stopped responding" : "failed",
                   failure->message),
       fmt::format("Look in dmesg for the driver's reason, then check the card's power cables, "
                   "temperature and riser.{}",
                   hung ? " If the machine is merely overloaded, raise --timeout." : "")));
 }
 
-void find_busy(const Subject& subject, Findings& findings) {
-  const Gpu& gpu = subject.gpu;
+void find_busy(const GpuUnderTest& tested, Findings& findings) {
+  const Gpu& gpu = tested.gpu;
   if (gpu.busy != true) return;
   findings.push_back(
       finding_about(gpu, FindingCode::gpu_busy, Severity::warn,
@@ -86,14 +86,14 @@ void find_busy(const Subject& subject, Findings& findings) {
                     "Run again when it is idle; nvidia-smi or rocm-smi lists the process."));
 }
 
-void find_remote_memory(const Subject& subject, Findings& findings) {
+void find_remote_memory(const GpuUnderTest& tested, Findings& findings) {
   std::string remote;
-  for_each_measurement(subject, [&](const auto& measurement) {
-    if (remote.empty()) remote = what_is_remote(subject, measurement.placement);
+  for_each_measurement(tested, [&](const auto& measurement) {
+    if (remote.empty()) remote = what_is_remote(tested, measurement.placement);
   });
   if (remote.empty()) return;
-  const Gpu& gpu = subject.gpu;
-  const Node& node = *std::ranges::find(subject.run.host.nodes, gpu.numa_node, &Node::id);
+  const Gpu& gpu = tested.gpu;
+  const Node& node = *std::ranges::find(tested.run.host.nodes, gpu.numa_node, &Node::id);
   findings.push_back(finding_about(
       gpu, FindingCode::remote_memory, Severity::warn,
       fmt::format("{} is on node {}, but its {}.", label_of(gpu), number_of(node.id), remote),

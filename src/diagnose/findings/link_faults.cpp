@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <map>
 
-#include "../thresholds.hpp"
-#include "findings.hpp"
-#include "wording.hpp"
+#include "diagnose/findings/findings.hpp"
+#include "diagnose/findings/wording.hpp"
+#include "diagnose/thresholds.hpp"
 
 namespace pcie_bandwidth::diagnose {
 namespace {
@@ -67,20 +67,20 @@ Finding judge_errors(const Gpu& gpu, const Hop& hop, const PciAddress& end, cons
 
 }  // namespace
 
-void find_link_errors(const Subject& subject, Findings& findings) {
-  for (const Hop& hop : subject.gpu.link.hops) {
+void find_link_errors(const GpuUnderTest& tested, Findings& findings) {
+  for (const Hop& hop : tested.gpu.link.hops) {
     std::map<PciAddress, Counts> by_end;
     for (const ErrorCount& errors : hop.errors) {
       if (errors.count > 0) by_end[errors.device][errors.kind] += errors.count;
     }
     for (const auto& [end, counts] : by_end) {
-      findings.push_back(judge_errors(subject.gpu, hop, end, counts));
+      findings.push_back(judge_errors(tested.gpu, hop, end, counts));
     }
   }
 }
 
-void find_unstable_links(const Subject& subject, Findings& findings) {
-  const Gpu& gpu = subject.gpu;
+void find_unstable_links(const GpuUnderTest& tested, Findings& findings) {
+  const Gpu& gpu = tested.gpu;
   if (gpu.attachment == Attachment::nvlink_c2c) return;
   const auto& falls = gpu.link.falls;
   for (const Hop& hop : gpu.link.hops) {

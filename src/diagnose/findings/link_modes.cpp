@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "../ability.hpp"
-#include "../thresholds.hpp"
-#include "findings.hpp"
-#include "wording.hpp"
+#include "diagnose/findings/findings.hpp"
+#include "diagnose/findings/wording.hpp"
+#include "diagnose/max_link_mode.hpp"
+#include "diagnose/thresholds.hpp"
 
 namespace pcie_bandwidth::diagnose {
 namespace {
@@ -15,25 +15,25 @@ bool link_is_final(const Gpu& gpu) {
   return gpu.link.under_load && !gpu.failure && gpu.attachment != Attachment::nvlink_c2c;
 }
 
-bool meets_expectation(const Subject& subject) {
-  const Link& link = subject.gpu.link;
-  return subject.expected_link && link.rate && !is_below(link.mode, *subject.expected_link);
+bool meets_expectation(const GpuUnderTest& tested) {
+  const Link& link = tested.gpu.link;
+  return tested.expected_link && link.rate && !is_below(link.mode, *tested.expected_link);
 }
 
 bool is_crippled(const Hop& hop) {
-  const auto able = rate_of(ability_of(hop));
+  const auto able = rate_of(max_link_mode(hop));
   return hop.rate && able && *hop.rate / *able <= threshold::crippled_link;
 }
 
 // A GPU of the same model whose hop at this height has the same ends, and runs faster.
-const Gpu* faster_twin(const Subject& subject, const Hop& hop, std::size_t height) {
-  if (!port_is_known(hop) || !subject.gpu.model) return nullptr;
-  for (const Gpu& other : subject.run.gpus) {
+const Gpu* faster_twin(const GpuUnderTest& tested, const Hop& hop, std::size_t height) {
+  if (!port_is_known(hop) || !tested.gpu.model) return nullptr;
+  for (const Gpu& other : tested.run.gpus) {
     const auto hops = real_hops_upwards(other.link);
-    if (other.model != subject.gpu.model || !other.index || height >= hops.size()) continue;
+    if (other.model != tested.gpu.model || !other.index || height >= hops.size()) continue;
     const Hop& twin = *hops[height];
     if (twin.device != hop.device && twin.port_kind == hop.port_kind && twin.rate > hop.rate &&
-        ability_of(twin) == ability_of(hop)) {
+        max_link_mode(twin) == max_link_mode(hop)) {
       return &other;
     }
   }
@@ -60,14 +60,14 @@ Finding degraded(const Gpu& gpu, const Hop& hop, Severity severity, std::string_
                    hop.device);
 }
 
-std::optional<Finding> judge_hop(const Subject& subject, const Hop& hop, std::size_t height) {
-  const Gpu& gpu = subject.gpu;
-  const LinkMode able = ability_of(hop);
+std::optional<Finding> judge_hop(const GpuUnderTest& tested, const Hop& hop, std::size_t height) {
+  const Gpu& gpu = tested.gpu;
+  const LinkMode able = max_link_mode(hop);
   if (!hop.rate || !is_below(hop.mode, able)) return std::nullopt;
   const auto though = fmt::format(
       "though {} {}", port_is_known(hop) ? "both ends support" : "its lower end supports",
       to_string(able));
-  if (const Gpu* twin = faster_twin(subject, hop, height)) {
+  if (const Gpu* twin = faster_twin(tested, hop, height)) {
     return degraded(gpu, hop, Severity::fail,
                     fmt::format("{} and {}, of the same model, gets {}", though, label_of(*twin),
                                 to_string(real_hops_upwards(twin->link)[height]->mode)),
@@ -87,35 +87,35 @@ std::optional<Finding> judge_hop(const Subject& subject, const Hop& hop, std::si
 }
 
 // What the hop offers by design. Of a hidden slot, nothing is known but what it runs at.
-LinkMode offer_of(const Gpu& gpu, const Hop& hop) {
+LinkMode runtime_device(const Gpu& gpu, const Hop& hop) {
   const bool as_built = !port_is_known(hop) && link_is_final(gpu) && !is_crippled(hop);
-  return as_built ? hop.mode : ability_of(hop);
+  return as_built ? hop.mode : max_link_mode(hop);
 }
 
 }  // namespace
 
-void find_degraded_links(const Subject& subject, Findings& findings) {
-  const Gpu& gpu = subject.gpu;
-  if (!link_is_final(gpu) || meets_expectation(subject)) return;
+void find_degraded_links(const GpuUnderTest& tested, Findings& findings) {
+  const Gpu& gpu = tested.gpu;
+  if (!link_is_final(gpu) || meets_expectation(tested)) return;
   const auto hops = real_hops_upwards(gpu.link);
   for (std::size_t height = 0; height < hops.size(); ++height) {
     const Hop& hop = *hops[height];
-    if (subject.expected_link && gpu.link.rate && hop.device == gpu.link.device) {
-      const bool could = !is_below(ability_of(hop), *subject.expected_link);
+    if (tested.expected_link && gpu.link.rate && hop.device == gpu.link.device) {
+      const bool could = !is_below(max_link_mode(hop), *tested.expected_link);
       findings.push_back(degraded(
           gpu, hop, Severity::fail,
-          fmt::format("but --expect-link demands {}", to_string(*subject.expected_link)),
-          could ? repair_of(hop, *subject.expected_link)
+          fmt::format("but --expect-link demands {}", to_string(*tested.expected_link)),
+          could ? repair_of(hop, *tested.expected_link)
                 : fmt::format("Its ends support only {}: use another slot or card, or expect less.",
-                              to_string(ability_of(hop)))));
-    } else if (auto finding = judge_hop(subject, hop, height)) {
+                              to_string(max_link_mode(hop)))));
+    } else if (auto finding = judge_hop(tested, hop, height)) {
       findings.push_back(std::move(*finding));
     }
   }
 }
 
-void find_narrow_slot(const Subject& subject, Findings& findings) {
-  const Gpu& gpu = subject.gpu;
+void find_narrow_slot(const GpuUnderTest& tested, Findings& findings) {
+  const Gpu& gpu = tested.gpu;
   const auto hops = real_hops_upwards(gpu.link);
   const bool over_pcie =
       gpu.attachment == Attachment::pcie || gpu.attachment == Attachment::encrypted;
@@ -124,7 +124,7 @@ void find_narrow_slot(const Subject& subject, Findings& findings) {
   const Hop* narrowest = nullptr;
   auto least = rate_of(card);
   for (const Hop* hop : hops) {
-    const auto offered = rate_of(offer_of(gpu, *hop));
+    const auto offered = rate_of(runtime_device(gpu, *hop));
     if (!offered || offered >= least) continue;
     narrowest = hop;
     least = offered;
@@ -134,7 +134,7 @@ void find_narrow_slot(const Subject& subject, Findings& findings) {
       finding_about(
           gpu, FindingCode::narrow_slot, Severity::info,
           fmt::format("{} is limited to {} ({}), where the card could use {}.",
-                      hop_label(gpu, narrowest->device), to_string(offer_of(gpu, *narrowest)),
+                      hop_label(gpu, narrowest->device), to_string(runtime_device(gpu, *narrowest)),
                       to_string(*least), to_string(card)),
           port_is_known(*narrowest)
               ? "The machine is built that way. For more, move the card to a wider or "

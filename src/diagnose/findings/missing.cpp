@@ -2,26 +2,26 @@
 
 #include <algorithm>
 
-#include "findings.hpp"
-#include "wording.hpp"
+#include "diagnose/findings/findings.hpp"
+#include "diagnose/findings/wording.hpp"
 
 namespace pcie_bandwidth::diagnose {
 namespace {
 
 std::optional<Severity> severity_of_absence(const Gpu& gpu) {
-  if (!gpu.absence) return std::nullopt;
-  switch (gpu.absence->cause) {
-    case AbsenceCause::no_kernel_driver:
-    case AbsenceCause::no_runtime:
-    case AbsenceCause::no_permission:
+  if (!gpu.unavailable) return std::nullopt;
+  switch (gpu.unavailable->cause) {
+    case UnavailableCause::no_kernel_driver:
+    case UnavailableCause::no_runtime:
+    case UnavailableCause::no_permission:
       return gpu.kind == GpuKind::integrated ? Severity::info : Severity::warn;
-    case AbsenceCause::kept_for_vm:
-    case AbsenceCause::hidden_by_variable:
-    case AbsenceCause::hidden_by_container:
-    case AbsenceCause::mig:
+    case UnavailableCause::kept_for_vm:
+    case UnavailableCause::hidden_by_variable:
+    case UnavailableCause::hidden_by_container:
+    case UnavailableCause::mig:
       return Severity::info;
-    case AbsenceCause::not_a_gpu:
-    case AbsenceCause::exported:
+    case UnavailableCause::not_a_gpu:
+    case UnavailableCause::exported:
       break;
   }
   return std::nullopt;
@@ -45,10 +45,11 @@ void find_missing_gpus(const Run& run, const Expectations& expectations, Finding
   for (const Gpu& gpu : run.gpus) {
     const auto severity = severity_of_absence(gpu);
     if (!severity) continue;
-    Finding& finding = findings.emplace_back(finding_about(
-        gpu, FindingCode::gpu_missing, *severity,
-        fmt::format("{} is on the bus but not in OpenCL: {}.", label_of(gpu), gpu.absence->reason),
-        gpu.absence->remedy));
+    Finding& finding =
+        findings.emplace_back(finding_about(gpu, FindingCode::gpu_missing, *severity,
+                                            fmt::format("{} is on the bus but not in OpenCL: {}.",
+                                                        label_of(gpu), gpu.unavailable->reason),
+                                            gpu.unavailable->remedy));
     if (shortfall && severity == worst && gpu.kind == GpuKind::discrete) {
       finding.severity = Severity::fail;
       finding.message += ' ' + *shortfall;

@@ -1,10 +1,9 @@
 #include <fmt/core.h>
 
-#include "../grading.hpp"
-#include "../thresholds.hpp"
-#include "findings.hpp"
-#include "pcie_bandwidth/model/runtimes.hpp"
-#include "wording.hpp"
+#include "diagnose/findings/findings.hpp"
+#include "diagnose/findings/wording.hpp"
+#include "diagnose/grading.hpp"
+#include "diagnose/thresholds.hpp"
 
 namespace pcie_bandwidth::diagnose {
 namespace {
@@ -38,8 +37,8 @@ std::string why_no_link(const Gpu& gpu) {
 }
 
 // A low rate that something other than the link could explain. A high one needs no excuse.
-std::optional<Obstacle> excuse_for(const Subject& subject, const Result& result) {
-  const auto& [run, gpu, expected_link, min_rate] = subject;
+std::optional<Obstacle> excuse_for(const GpuUnderTest& tested, const Result& result) {
+  const auto& [run, gpu, expected_link, min_rate] = tested;
   if (result.bidirectional || !is_undisturbed(run, gpu, result) ||
       *result.rate / *gpu.link.rate >= threshold::warn_share) {
     return std::nullopt;
@@ -52,10 +51,10 @@ std::optional<Obstacle> excuse_for(const Subject& subject, const Result& result)
   return Obstacle{"a link above it cannot be read, and may be why it is slow"};
 }
 
-std::optional<Obstacle> obstacle_to_grading(const Subject& subject) {
-  const Gpu& gpu = subject.gpu;
-  const bool verdict = gives_verdict(subject.run.command);
-  const auto results = results_of(subject.run, gpu);
+std::optional<Obstacle> obstacle_to_grading(const GpuUnderTest& tested) {
+  const Gpu& gpu = tested.gpu;
+  const bool verdict = gives_verdict(tested.run.command);
+  const auto results = results_of(tested.run, gpu);
   if (results.empty()) return std::nullopt;
   for (const Result* result : results) {
     if (verdict && result->problem) {
@@ -63,31 +62,31 @@ std::optional<Obstacle> obstacle_to_grading(const Subject& subject) {
                       "Remove that cause and run again."};
     }
   }
-  if (subject.expected_link && !gpu.link.rate) {
+  if (tested.expected_link && !gpu.link.rate) {
     return Obstacle{"--expect-link cannot be checked, since " + why_no_link(gpu),
                     "Use --min-rate in its place."};
   }
-  if (subject.min_rate) return std::nullopt;
+  if (tested.min_rate) return std::nullopt;
   if (!gradable_link_rate(gpu)) return Obstacle{why_no_link(gpu)};
-  if (!pins_memory(gpu)) {
+  if (!gpu.pins_memory) {
     return Obstacle{"its runtime copies through the CPU, which is slower than the link",
                     "Install the OpenCL driver of the card's maker, or give 'check' a --min-rate."};
   }
   for (const Result* result : results) {
-    if (auto excuse = verdict ? excuse_for(subject, *result) : std::nullopt) return excuse;
+    if (auto excuse = verdict ? excuse_for(tested, *result) : std::nullopt) return excuse;
   }
   return std::nullopt;
 }
 
 }  // namespace
 
-void find_not_graded(const Subject& subject, Findings& findings) {
+void find_not_graded(const GpuUnderTest& tested, Findings& findings) {
   // Where rates do not count, another finding says why; a CPU device has the run's note.
-  if (subject.gpu.kind == GpuKind::cpu || !rates_count(subject.run, subject.gpu)) return;
-  if (const auto obstacle = obstacle_to_grading(subject)) {
+  if (tested.gpu.kind == GpuKind::cpu || !rates_count(tested.run, tested.gpu)) return;
+  if (const auto obstacle = obstacle_to_grading(tested)) {
     findings.push_back(
-        finding_about(subject.gpu, FindingCode::not_graded, Severity::info,
-                      fmt::format("{} is not graded: {}.", label_of(subject.gpu), obstacle->reason),
+        finding_about(tested.gpu, FindingCode::not_graded, Severity::info,
+                      fmt::format("{} is not graded: {}.", label_of(tested.gpu), obstacle->reason),
                       obstacle->action));
   }
 }

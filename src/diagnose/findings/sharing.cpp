@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "../ability.hpp"
-#include "../thresholds.hpp"
-#include "findings.hpp"
-#include "wording.hpp"
+#include "diagnose/findings/findings.hpp"
+#include "diagnose/findings/wording.hpp"
+#include "diagnose/max_link_mode.hpp"
+#include "diagnose/thresholds.hpp"
 
 namespace pcie_bandwidth::diagnose {
 namespace {

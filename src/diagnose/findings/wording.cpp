@@ -1,11 +1,11 @@
-#include "wording.hpp"
+#include "diagnose/findings/wording.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "../ability.hpp"
+#include "diagnose/max_link_mode.hpp"
 
 namespace pcie_bandwidth::diagnose {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "pcie_bandwidth/model/gpu.hpp"
+#include "model/gpu.hpp"
 
 namespace pcie_bandwidth::diagnose {
 

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "census.hpp"
-#include "parts.hpp"
+#include "diagnose/fleet/census.hpp"
+#include "diagnose/fleet/parts.hpp"
 
 namespace pcie_bandwidth::diagnose {
 namespace {

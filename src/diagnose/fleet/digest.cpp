@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <iterator>
 
-#include "parts.hpp"
-#include "pcie_bandwidth/diagnose/rate_doubt.hpp"
+#include "diagnose/fleet/parts.hpp"
+#include "diagnose/rate_doubt.hpp"
 
 namespace pcie_bandwidth::diagnose {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "parts.hpp"
+#include "diagnose/fleet/parts.hpp"
 
 namespace pcie_bandwidth::diagnose {
 

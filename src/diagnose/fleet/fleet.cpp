@@ -5,8 +5,8 @@
 #include <map>
 #include <set>
 
-#include "parts.hpp"
-#include "pcie_bandwidth/model/statistics.hpp"
+#include "diagnose/fleet/parts.hpp"
+#include "model/statistics.hpp"
 
 namespace pcie_bandwidth::diagnose {
 namespace {

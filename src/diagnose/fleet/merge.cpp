@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <set>
 
-#include "parts.hpp"
+#include "diagnose/fleet/parts.hpp"
 
 namespace pcie_bandwidth::diagnose {
 namespace {

@@ -3,7 +3,7 @@
 #include <span>
 #include <tuple>
 
-#include "pcie_bandwidth/diagnose/fleet.hpp"
+#include "diagnose/fleet.hpp"
 
 namespace pcie_bandwidth::diagnose {
 

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "../thresholds.hpp"
-#include "census.hpp"
-#include "parts.hpp"
-#include "pcie_bandwidth/model/statistics.hpp"
+#include "diagnose/fleet/census.hpp"
+#include "diagnose/fleet/parts.hpp"
+#include "diagnose/thresholds.hpp"
+#include "model/statistics.hpp"
 
 namespace pcie_bandwidth::diagnose {
 namespace {

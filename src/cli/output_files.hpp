@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "cli/options/options.hpp"
+#include "model/document.hpp"
+
+namespace pcie_bandwidth::cli {
+
+// The files of -o.
+class OutputFiles {
+ public:
+  // Puts the host's name in place of "%h". Throws for a file that cannot be written, and leaves
+  // nothing behind.
+  OutputFiles(const std::vector<Output>& outputs, std::string_view host_name);
+
+  // Replaces each file atomically. Tries them all, then throws CannotProceed if any failed.
+  void write(const Document& document) const;
+
+  // The same for a run that is still going. Pipes and devices wait for the final document.
+  void write_interim(const Document& document) const;
+
+ private:
+  std::vector<Output> outputs_;
+};
+
+}  // namespace pcie_bandwidth::cli

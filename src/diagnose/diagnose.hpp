@@ -1,0 +1,28 @@
+#pragma once
+
+#include "model/request.hpp"
+#include "model/run.hpp"
+
+namespace pcie_bandwidth::diagnose {
+
+// Replaces the run's findings and verdicts, and names what each sharing group shares. Clears the
+// error counts of links that were never watched, which are old.
+void judge(Run& run, const Expectations& expectations);
+
+enum class Doubt {
+  none,
+  mild,     // it would earn a remark
+  serious,  // it might count against its GPU as slow, unsteady, odd or impossible
+};
+
+// Whether this result must be measured again first. Ask once every GPU has a result in the run,
+// and its link under load.
+Doubt doubt_about(const Run& run, const Result& result, const Expectations& expectations);
+
+// Power management brings a link up to speed within this much load.
+inline constexpr Duration waking_time = std::chrono::seconds(3);
+
+// Whether some real hop runs below what its ends support, so that more load might raise it.
+bool may_be_asleep(const Link& link);
+
+}  // namespace pcie_bandwidth::diagnose

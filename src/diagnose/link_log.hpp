@@ -1,0 +1,40 @@
+#pragma once
+
+#include "model/link.hpp"
+
+namespace pcie_bandwidth::diagnose {
+
+enum class Load {
+  idle,      // only the error counters mean anything
+  begun,     // data is moving, but it has paused since the last reading
+  unbroken,  // data has moved ever since the last reading
+};
+
+// Folds any number of readings of one path into what a run reports, in constant memory.
+class LinkLog {
+ public:
+  explicit LinkLog(Link before_run);
+
+  void add(Duration since_run_began, const Link& reading, Load load);
+
+  // The link under load (as it was before the run if it never was loaded), its falls, and how far
+  // each error counter rose.
+  Link summary() const;
+
+ private:
+  struct Watch {
+    std::optional<LinkMode> last;  // within the present stretch of unbroken load
+    Duration last_since{};
+    bool settled = false;
+    bool loaded = false;               // it has been read under load
+    std::vector<ErrorCount> counters;  // their last values
+  };
+
+  void add_mode(Duration time, Hop& hop, Watch& watch, const LinkMode& mode);
+  static void add_counters(Hop& hop, Watch& watch, const std::vector<ErrorCount>& counters);
+
+  Link summary_;
+  std::vector<Watch> watches_;  // one per hop
+};
+
+}  // namespace pcie_bandwidth::diagnose

@@ -1,0 +1,51 @@
+#include "diagnose/max_link_mode.hpp"
+
+#include <algorithm>
+
+#include "diagnose/diagnose.hpp"
+#include "diagnose/thresholds.hpp"
+
+namespace pcie_bandwidth::diagnose {
+namespace {
+
+using Part = std::optional<int>;
+
+Part reachable(Part device, Part port, Part now) {
+  if (!device) return std::nullopt;
+  return std::max(std::min(*device, port.value_or(*device)), now.value_or(0));
+}
+
+}  // namespace
+
+bool is_below(const LinkMode& mode, const LinkMode& other) {
+  const auto less = [](Part part, Part other_part) { return part && part < other_part; };
+  return less(mode.generation, other.generation) || less(mode.width, other.width);
+}
+
+LinkMode max_link_mode(const Hop& hop) {
+  LinkMode port = hop.port_limit;
+  if (hop.port_kind == PortKind::chipset) port.width = threshold::chipset_lanes;
+  return {reachable(hop.device_limit.generation, port.generation, hop.mode.generation),
+          reachable(hop.device_limit.width, port.width, hop.mode.width)};
+}
+
+bool port_is_known(const Hop& hop) {
+  const bool real = hop.port_kind == PortKind::physical || hop.port_kind == PortKind::chipset;
+  return real && rate_of(hop.port_limit);
+}
+
+std::vector<const Hop*> real_hops_upwards(const Link& link) {
+  std::vector<const Hop*> hops;
+  for (const Hop& hop : link.hops) {
+    if (hop.kind == HopKind::real) hops.insert(hops.begin(), &hop);
+  }
+  return hops;
+}
+
+bool may_be_asleep(const Link& link) {
+  return std::ranges::any_of(real_hops_upwards(link), [](const Hop* hop) {
+    return is_below(hop->mode, max_link_mode(*hop));
+  });
+}
+
+}  // namespace pcie_bandwidth::diagnose

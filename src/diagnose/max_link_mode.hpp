@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "model/link.hpp"
+
+namespace pcie_bandwidth::diagnose {
+
+// Slower or narrower, as far as both are known.
+bool is_below(const LinkMode& mode, const LinkMode& other);
+
+// What a hop could run at. Unknown where its lower end's limit is.
+LinkMode max_link_mode(const Hop& hop);
+
+// Whether the upper end is real and tells its limits. If not, the slot may be built to offer less.
+bool port_is_known(const Hop& hop);
+
+// The card's own link first.
+std::vector<const Hop*> real_hops_upwards(const Link& link);
+
+}  // namespace pcie_bandwidth::diagnose

@@ -1,0 +1,121 @@
+#pragma once
+
+#include "formats/json/fields.hpp"
+#include "model/gpu.hpp"
+#include "model/host.hpp"
+
+namespace pcie_bandwidth::formats::json {
+
+void describe(auto& field, MaybeConst<Node> auto& node) {
+  field.required("id", node.id);
+  field("cores", node.cores);
+  field("allowed_cores", node.allowed_cores);
+  field("memory_bytes", node.memory);
+  field("memory_allowed", node.memory_allowed);
+}
+
+void describe(auto& field, MaybeConst<Host> auto& host) {
+  field("name", host.name);
+  field("time", host.time);
+  field("run_id", host.run_id);
+  field("program_version", host.program_version);
+  field("command_line", host.command_line);
+  field("cpu", host.cpu);
+  field("kernel", host.kernel);
+  field("virtual_machine", host.virtual_machine);
+  field("wsl", host.wsl);
+  field("gpu_count", host.gpu_count);
+  field("nodes", host.nodes);
+}
+
+void describe(auto& field, MaybeConst<LinkMode> auto& mode) {
+  field("generation", mode.generation);
+  field("width", mode.width);
+}
+
+void describe(auto& field, MaybeConst<ErrorCount> auto& errors) {
+  field.required("device", errors.device);
+  field.required("kind", errors.kind);
+  field.required("count", errors.count);
+}
+
+void describe(auto& field, MaybeConst<Hop> auto& hop) {
+  field("port", hop.port);
+  field.required("device", hop.device);
+  field("kind", hop.kind);
+  field("port_kind", hop.port_kind);
+  field.flattened(hop.mode);
+  field("rate_gb_s", hop.rate);
+  field("port_limit", hop.port_limit);
+  field("device_limit", hop.device_limit);
+  field.derived("has_error_counters", !hop.errors.empty());
+  field("errors", hop.errors);
+}
+
+void describe(auto& field, MaybeConst<LinkFall> auto& fall) {
+  field.required("time_ns", fall.time);
+  field.required("device", fall.device);
+  field("from", fall.from);
+  field("to", fall.to);
+}
+
+void describe(auto& field, MaybeConst<Link> auto& link) {
+  field.flattened(link.mode);
+  field("rate_gb_s", link.rate);
+  field("device", link.device);
+  field("under_load", link.under_load);
+  field("watched_ns", link.watched);
+  field("hops", link.hops);
+  field("falls", link.falls);
+}
+
+void describe(auto& field, MaybeConst<UnavailableReason> auto& unavailable) {
+  field.required("cause", unavailable.cause);
+  field("reason", unavailable.reason);
+  field("remedy", unavailable.remedy);
+}
+
+void describe(auto& field, MaybeConst<Problem> auto& problem) {
+  field.required("kind", problem.kind);
+  field("message", problem.message);
+}
+
+void describe(auto& field, MaybeConst<Gpu> auto& gpu) {
+  field("index", gpu.index);
+  field.required("name", gpu.name);
+  field("vendor", gpu.vendor);
+  field("model", gpu.model);
+  field("kind", gpu.kind);
+  field("attachment", gpu.attachment);
+  field("pci", gpu.pci);
+  field("pci_ambiguous", gpu.pci_ambiguous);
+  field("numa_node", gpu.numa_node);
+  field("near_cores", gpu.near_cores);
+  field("link", gpu.link);
+  field("model_link", gpu.model_link);
+  field("uuid", gpu.uuid);
+  field("serial", gpu.serial);
+  field("slot", gpu.slot);
+  field("memory_bytes", gpu.memory);
+  field("kernel_driver", gpu.kernel_driver);
+  field("driver", gpu.driver);
+  field("runtime", gpu.runtime);
+  field("iommu", gpu.iommu);
+  field("absence", gpu.unavailable);
+  field("busy", gpu.busy);
+  field("skipped", gpu.skipped);
+  field("failure", gpu.failure);
+  field("verdict", gpu.verdict);
+}
+
+void describe(auto& field, MaybeConst<Finding> auto& finding) {
+  field.required("code", finding.code);
+  field.required("severity", finding.severity);
+  field("gpus", finding.gpus);
+  field("device", finding.device);
+  field("direction", finding.direction);
+  field("message", finding.message);
+  field("action", finding.action);
+}
+
+}  // namespace pcie_bandwidth::formats::json

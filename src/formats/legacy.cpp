@@ -1,0 +1,36 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "formats/machine_formats.hpp"
+#include "formats/outside_text.hpp"
+
+namespace pcie_bandwidth::formats {
+namespace {
+
+double in_units(double bytes, Bytes unit) { return bytes / static_cast<double>(unit.count()); }
+
+}  // namespace
+
+std::string render_legacy(const Run& run) {
+  std::string text;
+  std::vector<GpuIndex> listed;
+  for (const Gpu& gpu : run.gpus) {
+    if (!gpu.index) continue;
+    text += fmt::format("GPU: {} Name: {} PCIe: {}\n", listed.size(), printable(gpu.name),
+                        gpu.pci ? gpu.pci->bus : 0);
+    listed.push_back(*gpu.index);
+  }
+  text += "Size\t GPU\t Bandwidth\n";
+  for (const Result& result : run.results) {
+    const auto gpu = std::ranges::find(listed, result.gpu);
+    if (!result.rate || gpu == listed.end()) continue;
+    // The original's "MB" and "GB" are binary. Its sizes are whole, and print so here.
+    text += fmt::format("{} MB\t {}\t {:f} GB/s\n",
+                        in_units(static_cast<double>(result.size.count()), 1_MiB),
+                        gpu - listed.begin(), in_units(result.rate->bytes_per_second(), 1_GiB));
+  }
+  return text;
+}
+
+}  // namespace pcie_bandwidth::formats

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "model/finding.hpp"
+
+namespace pcie_bandwidth::formats {
+
+// A member of something that may be unknown.
+template <typename Owner, typename Value>
+std::optional<Value> member_of(const std::optional<Owner>& owner, Value Owner::*member) {
+  if (!owner) return std::nullopt;
+  return *owner.*member;
+}
+
+// Null if no item fits.
+template <typename Item>
+const Item* first_where(const std::vector<Item>& items, const auto& fits) {
+  const auto found = std::ranges::find_if(items, fits);
+  return found == items.end() ? nullptr : &*found;
+}
+
+// For a Gpu or a FleetGpu. One that OpenCL lacks has no index, and is named by its address.
+bool concerns(const Finding& finding, const auto& gpu) {
+  if (gpu.index) return std::ranges::find(finding.gpus, *gpu.index) != finding.gpus.end();
+  return gpu.pci && finding.device == gpu.pci;
+}
+
+// The codes of the findings that concern this GPU, or the machine as a whole.
+std::vector<FindingCode> codes_for(const std::vector<Finding>& findings, const auto& gpu) {
+  std::vector<FindingCode> codes;
+  for (const Finding& finding : findings) {
+    const bool of_machine = finding.gpus.empty() && !finding.device;
+    if (of_machine || concerns(finding, gpu)) codes.push_back(finding.code);
+  }
+  return codes;
+}
+
+}  // namespace pcie_bandwidth::formats

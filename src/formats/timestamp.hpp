@@ -1,0 +1,12 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+
+namespace pcie_bandwidth::formats {
+
+std::string utc_text(std::chrono::sys_seconds time);  // "2026-03-01T09:30:00Z"
+std::optional<std::chrono::sys_seconds> parse_utc(const std::string& text);
+
+}  // namespace pcie_bandwidth::formats

@@ -1,0 +1,131 @@
+#include "formats/view/labels.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <cmath>
+
+namespace pcie_bandwidth::formats::view {
+namespace {
+
+char capital(char letter) {
+  return static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+}
+
+std::string in_capitals(std::string text) {
+  std::ranges::transform(text, text.begin(), capital);
+  return text;
+}
+
+Tone tone_of(Verdict verdict) {
+  static constexpr std::array tones{Tone::good, Tone::strong, Tone::warn, Tone::bad};
+  return tones.at(static_cast<std::size_t>(verdict));
+}
+
+}  // namespace
+
+std::optional<double> gb_s_of(std::optional<Rate> rate) {
+  return rate ? std::optional(rate->gb_s()) : std::nullopt;
+}
+
+std::string number_text(double value) { return gb_s_text(Rate::from_gb_s(value)); }
+
+std::string percent_text(double fraction) {
+  return fraction > 0 && fraction < 0.005 ? "<1%" : fmt::format("{:.0f}%", 100 * fraction);
+}
+
+std::string change_text(double fraction) {
+  return std::abs(fraction) < 0.0005 ? "0.0%" : fmt::format("{:+.1f}%", 100 * fraction);
+}
+
+std::string times_text(double factor) {
+  return fmt::format("{:.{}f} times", factor, factor < 2 ? 2 : 1);
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string gpu_text(GpuIndex gpu) { return "GPU " + id_text(gpu); }
+
+std::string gpus_text(const std::vector<GpuIndex>& gpus) {
+  return (gpus.size() == 1 ? "GPU " : "GPUs ") + ranges_text(gpus);
+}
+
+std::string words_for(Flow flow) {
+  static constexpr std::array words{"host to device", "device to host", "both ways at once"};
+  return words.at(static_cast<std::size_t>(flow));
+}
+
+std::string words_for(Direction direction) { return words_for(flow_of(direction)); }
+
+std::string staging_text(const Staging& staging) {
+  return fmt::format("{} and {} chunks", counted(staging.threads, "thread"),
+                     to_string(staging.chunk));
+}
+
+std::string winning_sizes(const DirectionTuning& found) {
+  std::vector<std::string> sizes;
+  sizes.reserve(found.kernel_wins.size());
+  for (const KernelWin& win : found.kernel_wins) sizes.push_back(to_string(win.size));
+  return sizes.empty() ? "no size" : listed(sizes);
+}
+
+std::string capitalised(std::string text) {
+  if (!text.empty()) text.front() = capital(text.front());
+  return text;
+}
+
+std::string joined(const std::vector<std::string>& parts, std::string_view between) {
+  std::string text;
+  for (const std::string& part : parts) {
+    if (!text.empty() && !part.empty()) text += between;
+    text += part;
+  }
+  return text;
+}
+
+std::string listed(const std::vector<std::string>& parts) {
+  if (parts.size() < 2) return joined(parts, "");
+  return joined({parts.begin(), parts.end() - 1}, ", ") + " and " + parts.back();
+}
+
+Tone tone_of(Severity severity) {
+  static constexpr std::array tones{Tone::quiet, Tone::warn, Tone::bad};
+  return tones.at(static_cast<std::size_t>(severity));
+}
+
+Cell verdict_cell(std::optional<Verdict> verdict) {
+  return verdict ? Cell{name_text(*verdict), tone_of(*verdict)} : Cell{not_applicable};
+}
+
+Notice verdict_notice(Verdict verdict, std::string_view summary, std::string detail) {
+  return {in_capitals(name_text(verdict)), tone_of(verdict), fmt::format("Verdict: {}", summary),
+          std::move(detail)};
+}
+
+void add_finding(Page& page, const Finding& finding, std::string_view place) {
+  static const std::string again = "As above.";
+  const std::string where =
+      joined({std::string(place), finding.gpus.empty() ? "" : gpus_text(finding.gpus),
+              finding.device ? to_string(*finding.device) : "",
+              finding.direction ? words_for(*finding.direction) : ""},
+             ", ");
+  std::string last_action;
+  for (const Block& block : page.findings) {
+    const auto* notice = std::get_if<Notice>(&block);
+    if (notice != nullptr && notice->action != again) last_action = notice->action;
+  }
+  const bool repeats = !last_action.empty() && finding.action == last_action;
+  add(page.findings, Notice{in_capitals(name_text(finding.severity)), tone_of(finding.severity),
+                            joined({name_text(finding.code), where}, ": "), finding.message,
+                            repeats ? again : finding.action});
+}
+
+void add_notes(Page& page, const std::vector<std::string>& notes) {
+  for (const std::string& note : notes) add(page.notes, Paragraph{note, Tone::warn});
+}
+
+}  // namespace pcie_bandwidth::formats::view

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/ids.hpp"
+#include "model/names.hpp"
+#include "model/pci_address.hpp"
+#include "model/transfer.hpp"
+
+namespace pcie_bandwidth {
+
+enum class FindingCode {
+  link_degraded,
+  narrow_slot,
+  slow_transfer,
+  unsteady_rate,
+  odd_one_out,
+  shared_uplink,
+  remote_memory,
+  link_errors,
+  link_unstable,
+  data_corruption,
+  gpu_lost,
+  gpu_hung,
+  gpu_missing,
+  gpu_busy,
+  impossible_rate,
+  not_graded,
+};
+constexpr auto names_of(FindingCode) {
+  return name_list("link-degraded", "narrow-slot", "slow-transfer", "unsteady-rate", "odd-one-out",
+                   "shared-uplink", "remote-memory", "link-errors", "link-unstable",
+                   "data-corruption", "gpu-lost", "gpu-hung", "gpu-missing", "gpu-busy",
+                   "impossible-rate", "not-graded");
+}
+
+enum class Severity { info, warn, fail };
+constexpr auto names_of(Severity) { return name_list("info", "warn", "fail"); }
+
+// From best to worst.
+enum class Verdict { pass, ungraded, warn, fail };
+constexpr auto names_of(Verdict) { return name_list("pass", "ungraded", "warn", "fail"); }
+
+struct Finding {
+  FindingCode code = FindingCode::not_graded;
+  Severity severity = Severity::info;
+  std::vector<GpuIndex> gpus;
+  std::optional<PciAddress> device;
+  std::optional<Direction> direction;  // only if just one is affected
+  std::string message;                 // what was seen, with numbers
+  std::string action;                  // the next thing to try
+
+  bool operator==(const Finding&) const = default;
+};
+
+}  // namespace pcie_bandwidth

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/finding.hpp"
+#include "model/ids.hpp"
+#include "model/link.hpp"
+#include "model/transfer.hpp"
+
+namespace pcie_bandwidth {
+
+// `accelerator` is a compute card that is no GPU. Only `topology` lists those.
+enum class GpuKind { discrete, integrated, cpu, accelerator };
+constexpr auto names_of(GpuKind) {
+  return name_list("discrete", "integrated", "cpu", "accelerator");
+}
+
+// How data reaches the GPU. Only plain `pcie` has a rate to be graded against.
+enum class Attachment { pcie, shared_memory, nvlink_c2c, tunnelled, encrypted };
+constexpr auto names_of(Attachment) {
+  return name_list("pcie", "shared-memory", "nvlink-c2c", "tunnelled", "encrypted");
+}
+
+enum class UnavailableCause {
+  no_kernel_driver,
+  no_runtime,
+  no_permission,
+  kept_for_vm,
+  hidden_by_variable,
+  hidden_by_container,
+  mig,
+  not_a_gpu,
+  exported,  // described by an lstopo export, so OpenCL was not asked
+};
+constexpr auto names_of(UnavailableCause) {
+  return name_list("no-kernel-driver", "no-runtime", "no-permission", "kept-for-vm",
+                   "hidden-by-variable", "hidden-by-container", "mig", "not-a-gpu", "exported");
+}
+
+// The likely reason why OpenCL lacks a device that is on the bus.
+struct UnavailableReason {
+  UnavailableCause cause = UnavailableCause::no_runtime;
+  std::string reason;  // a clause: "no kernel driver is bound to it"
+  std::string remedy;  // a sentence that names the driver to install, or the setting to change
+
+  bool operator==(const UnavailableReason&) const = default;
+};
+
+struct Gpu {
+  std::optional<GpuIndex> index;  // unknown when on the bus but not in OpenCL
+  std::string name;
+  std::optional<std::string> vendor;  // "NVIDIA"
+  std::optional<std::string> model;   // "A100 SXM4 40GB": equal for cards that should perform alike
+  GpuKind kind = GpuKind::discrete;
+  Attachment attachment = Attachment::pcie;
+
+  std::optional<PciAddress> pci;
+  // The runtime gave no PCI domain, and the bus does not settle which card is meant.
+  bool pci_ambiguous = false;
+  std::optional<NodeId> numa_node;
+  std::vector<CoreId> near_cores;
+  Link link;
+  LinkMode model_link;  // the maker's figure: a hint, for machines that hide the real link
+
+  std::optional<std::string> uuid;
+  std::optional<std::string> serial;
+  std::optional<std::string> slot;
+  std::optional<Bytes> memory;
+  std::optional<std::string> kernel_driver;  // "nvidia"
+  std::optional<std::string> driver;         // the version that OpenCL reports
+  std::optional<std::string> runtime;        // the OpenCL platform
+  std::optional<Api> api;                    // what drives it in this run
+  std::optional<unsigned> cuda_index;        // its number in CUDA programs started from here
+  bool pins_memory = true;                   // not if its runtime copies everything with the CPU
+  std::optional<std::string> iommu;          // the type of its IOMMU group
+
+  std::optional<UnavailableReason> unavailable;
+  std::optional<bool> busy;        // another process was computing on it before we began
+  bool skipped = false;            // left alone, by --skip-busy
+  std::optional<Problem> failure;  // why it was given up: lost or hung
+  std::optional<Verdict> verdict;  // `check` and `soak`
+
+  bool operator==(const Gpu&) const = default;
+};
+
+}  // namespace pcie_bandwidth

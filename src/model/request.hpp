@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "model/command.hpp"
+#include "model/finding.hpp"
+#include "model/link.hpp"
+
+namespace pcie_bandwidth {
+
+// A list holds nothing, one value for every GPU, or one per GPU in the order of Run::gpus.
+struct Expectations {
+  std::optional<unsigned> gpu_count;
+  std::vector<LinkMode> links;
+  std::vector<Rate> min_rates;
+  bool strict = false;
+  std::vector<FindingCode> allowed;
+
+  bool operator==(const Expectations&) const = default;
+};
+
+template <typename Value>
+std::optional<Value> value_for(const std::vector<Value>& list, std::size_t position) {
+  if (list.size() == 1) return list.front();
+  if (position < list.size()) return list[position];
+  return std::nullopt;
+}
+
+using GpuChoice = std::variant<GpuIndex, PciAddress>;
+
+// What the user asked of a command that looks at a machine. What is empty or unknown here was
+// not given, and the command picks it.
+struct Request {
+  Command command = Command::measure;
+  bool all_gpus = false;
+  std::vector<GpuChoice> gpus;
+  std::vector<CoreId> cores;
+  std::vector<NodeId> memory_nodes;
+  std::optional<unsigned> iterations;
+  std::optional<unsigned> size_count;
+  std::optional<Bytes> min_size;
+  std::optional<Bytes> max_size;
+  std::vector<Flow> flows;
+  std::vector<Memory> memories{Memory::pinned};
+  std::vector<Engine> engines{Engine::dma};
+  std::optional<Pinning> pinning;
+  std::optional<Api> api;
+  bool verify = true;
+  bool skip_busy = false;
+  Duration timeout = std::chrono::seconds(30);
+  Duration duration = std::chrono::minutes(1);
+  Expectations expectations;
+
+  bool operator==(const Request&) const = default;
+};
+
+}  // namespace pcie_bandwidth

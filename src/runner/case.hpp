@@ -1,0 +1,65 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/result.hpp"
+#include "workloads/stream.hpp"
+
+namespace pcie_bandwidth::runner {
+
+// Long enough that the wait at the end of a batch, some 10 us, costs a fifth of a percent.
+inline constexpr Duration usual_batch_time = std::chrono::milliseconds(5);
+
+struct StreamPlan {
+  GpuIndex gpu{};
+  CoreId core{};
+  bool placement_asked = false;
+  StreamSpec spec;
+};
+
+struct Batch {
+  Duration start{};
+  Duration end{};
+  Moved moved;
+  bool is_sample = false;  // long enough, and begun while every stream was copying
+};
+
+struct StreamRecord {
+  StreamPlan plan;
+  std::vector<Batch> batches;
+  bool warmed_up = false;
+  HostFacts host;
+  Bytes intact;
+  std::uint64_t failed_checks = 0;
+  std::vector<Corruption> corruptions;  // the first of each direction
+  bool verified = false;                // its last check has run
+  std::optional<Problem> problem;
+};
+
+struct CaseRecord {
+  std::vector<StreamRecord> streams;
+  // Every stream was copying from `began` until `stopped`.
+  std::optional<Duration> began;
+  std::optional<Duration> stopped;
+  // Under load.
+  std::map<GpuIndex, Link> slowest_link;
+  std::map<GpuIndex, Link> latest_link;
+  bool interrupted = false;
+};
+
+// Streams that start together, and all keep copying until the case stops.
+struct Case {
+  std::string label;
+  std::vector<StreamPlan> streams;
+  // It stops when the last stream has this many samples.
+  std::optional<unsigned> samples;
+  // Or when this says so. It is called many times a second, and may remove what it has seen.
+  std::function<bool(CaseRecord&)> supervise;
+  Duration batch_time = usual_batch_time;  // zero: one copy a batch
+};
+
+}  // namespace pcie_bandwidth::runner

@@ -1,0 +1,146 @@
+#include "runner/inventory.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/errors.hpp"
+#include "runner/pending.hpp"
+
+namespace pcie_bandwidth::runner {
+namespace {
+
+bool is_located(const Gpu& gpu) { return gpu.pci && !gpu.pci_ambiguous; }
+
+// A runtime that names neither address nor UUID, such as Mesa's Clover, repeats another's cards
+// if that one lists at least as many of the same vendor.
+bool is_unnamed_repeat(const RuntimeDevice& offer, const std::vector<RuntimeDevice>& offers) {
+  const Gpu& gpu = offer.gpu;
+  if (gpu.pci || gpu.uuid || !gpu.vendor || gpu.kind == GpuKind::cpu) return false;
+  int surplus = 0;
+  for (const RuntimeDevice& other : offers) {
+    if (other.gpu.vendor != gpu.vendor) continue;
+    if (other.platform == offer.platform) {
+      --surplus;
+    } else if (other.gpu.pci) {
+      ++surplus;
+    }
+  }
+  return surplus >= 0;
+}
+
+std::string name_absent(const Gpu& gpu) {
+  const std::string where = gpu.pci ? " at " + to_string(*gpu.pci) : "";
+  return fmt::format("{}{} is on the bus, but OpenCL does not offer it: {}. {}", gpu.name, where,
+                     gpu.unavailable->reason, gpu.unavailable->remedy);
+}
+
+void add_bus_facts(Machine& machine, Duration timeout, Inventory& inventory) {
+  std::vector<Gpu> offered;
+  for (RuntimeDevice& offer : inventory.cards) {
+    offer.gpu.index = GpuIndex(offered.size());
+    offered.push_back(offer.gpu);
+  }
+  Pending<std::vector<Gpu>> survey(*machine.scheduler,
+                                   [bus = machine.bus, offered] { return bus->survey(offered); });
+  auto gpus = survey.take(machine.scheduler->now() + timeout);
+  if (!gpus) {
+    inventory.notes.push_back(
+        "Links and nodes are unknown: the bus or a vendor's management "
+        "library did not answer within " +
+        to_string(timeout) + ".");
+    machine.bus = nullptr;
+    machine.wedged = true;
+    return;
+  }
+  for (std::size_t position = 0; position < gpus->size(); ++position) {
+    if (position < offered.size()) {
+      inventory.cards[position].gpu = std::move((*gpus)[position]);
+    } else {
+      inventory.absent.push_back(std::move((*gpus)[position]));
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<RuntimeDevice> each_card_once(std::vector<RuntimeDevice> offers) {
+  const auto same_card = [&](std::size_t one, std::size_t other) {
+    const Gpu& first = offers[one].gpu;
+    const Gpu& second = offers[other].gpu;
+    if (is_located(first) && is_located(second)) return first.pci == second.pci;
+    return offers[one].platform != offers[other].platform && first.uuid &&
+           first.uuid == second.uuid;
+  };
+  std::vector<std::size_t> kept;
+  for (std::size_t position = 0; position < offers.size(); ++position) {
+    if (is_unnamed_repeat(offers[position], offers)) continue;
+    const auto twin =
+        std::ranges::find_if(kept, [&](auto known) { return same_card(known, position); });
+    if (twin == kept.end()) {
+      kept.push_back(position);
+    } else if (offers[position].gpu.pins_memory && !offers[*twin].gpu.pins_memory) {
+      *twin = position;
+    }
+  }
+  std::vector<RuntimeDevice> cards;
+  for (const std::size_t position : kept) {
+    offers[position].gpu.index = GpuIndex(cards.size());
+    cards.push_back(std::move(offers[position]));
+  }
+  return cards;
+}
+
+Inventory take_inventory(Machine& machine, Duration timeout) {
+  Scheduler& scheduler = *machine.scheduler;
+  // Nothing may run beside this. A starting driver can call setenv, as PoCL does, and that crashes
+  // a thread that is in getenv, as NVML's start would be.
+  Pending<Discovery> finding(scheduler, machine.discover);
+  Inventory inventory;
+  if (auto found = finding.take(scheduler.now() + timeout)) {
+    inventory.cards = std::move(found->devices);
+    inventory.notes = std::move(found->failures);
+    inventory.opencl_failed = !inventory.notes.empty();
+    inventory.notes.insert(inventory.notes.end(), found->notes.begin(), found->notes.end());
+  } else {
+    inventory.opencl_failed = machine.wedged = true;
+    inventory.notes.push_back("OpenCL did not list its devices within " + to_string(timeout) +
+                              ": a driver or a GPU is hung. See the kernel log (dmesg).");
+  }
+  for (const RuntimeDevice& offer : inventory.cards) {
+    machine.devices.push_back(offer.device);
+  }
+  add_bus_facts(machine, timeout, inventory);
+  inventory.cards = each_card_once(std::move(inventory.cards));
+  return inventory;
+}
+
+void require_a_device(const Inventory& inventory, const Host& host, Command command) {
+  if (inventory.has_gpu()) return;
+  // A driver that failed is installed, and may well have a GPU, so no other advice holds.
+  if (inventory.opencl_failed) {
+    throw CannotProceed(fmt::format("no GPU can be used. {}", fmt::join(inventory.notes, " ")));
+  }
+  if (host.wsl) {
+    throw CannotProceed(
+        "OpenCL offers no GPU under WSL, which passes GPUs through Windows' own driver; run this "
+        "on native Linux");
+  }
+  const Gpu* missing = nullptr;
+  for (const Gpu& gpu : inventory.absent) {
+    if (gpu.kind == GpuKind::accelerator) continue;
+    if (missing == nullptr || gpu.kind < missing->kind) missing = &gpu;  // a discrete one first
+  }
+  if (missing != nullptr) throw CannotProceed(name_absent(*missing));
+  if (command != Command::measure && command != Command::latency && command != Command::tune) {
+    throw CannotProceed(
+        fmt::format("this machine has no GPU, and `{}` needs one", name_of(command)));
+  }
+  if (inventory.cards.empty()) {
+    throw CannotProceed(
+        "this machine has no GPU, and OpenCL offers no CPU device either; to try the program on "
+        "the CPU, install PoCL (pocl-opencl-icd)");
+  }
+}
+
+}  // namespace pcie_bandwidth::runner

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "ports/bus.hpp"
+#include "ports/numa.hpp"
+#include "runner/scheduler.hpp"
+#include "workloads/stream.hpp"
+
+namespace pcie_bandwidth::runner {
+
+// All that a command can reach.
+struct Machine {
+  Host host;
+  std::shared_ptr<Scheduler> scheduler;
+  std::shared_ptr<const Numa> numa;
+  std::shared_ptr<const Bus> bus;  // dropped if it hangs
+  Discover discover;
+  std::function<std::shared_ptr<StreamFactory>(const RuntimeDevice&)> streams_on;
+
+  // Every device that was found. Letting one go is a driver call, so that waits for `release`.
+  std::vector<std::shared_ptr<void>> devices;
+  bool wedged = false;  // a driver has hung or failed, so ask nothing more of it
+};
+
+// Frees the devices. If it says no, the process must end without running destructors.
+bool release(Machine& machine, Duration timeout);
+
+}  // namespace pcie_bandwidth::runner

@@ -1,0 +1,149 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <system_error>
+
+#include "runner/case_state.hpp"
+
+namespace pcie_bandwidth::runner {
+namespace {
+
+// Bounds the driver's queue if copies take no time at all.
+constexpr unsigned most_copies = 1U << 14U;
+// A short batch is mostly the wait at its end, so it says little about how many copies fit.
+constexpr double fastest_growth = 16;
+
+// The life of one stream's thread. The project's only timing loop is here.
+class StreamWorker {
+ public:
+  StreamWorker(std::shared_ptr<CaseState> state, std::size_t position)
+      : state_(std::move(state)), scheduler_(*state_->scheduler), me_(state_->streams[position]) {}
+
+  void run(StreamFactory& device, const Numa& numa) {
+    try {
+      work(device, numa);
+    } catch (const DeviceError& error) {
+      fail({error.kind, error.what()});
+    } catch (const std::bad_alloc&) {
+      fail({ProblemKind::out_of_memory, "the host has no memory left"});
+    } catch (const std::system_error& error) {
+      fail({ProblemKind::out_of_memory, std::string("cannot start a thread: ") + error.what()});
+    }
+    stream_.reset();
+    enter(Phase::ended);
+  }
+
+ private:
+  void work(StreamFactory& device, const Numa& numa) {
+    const StreamPlan& plan = me_.record.plan;
+    if (!numa.bind_thread({&plan.core, 1})) {
+      throw DeviceError(ProblemKind::unbound,
+                        fmt::format("the kernel refused to bind a thread to core {}", plan.core));
+    }
+    if (plan.spec.host.node) numa.prefer_node(*plan.spec.host.node);
+    stream_ = device.open(plan.spec, [this] { beat(); });
+    beat();
+    bool warm = false;
+    while (!warm) warm = take_batch();
+    stream_->poison_destination();
+    if (!meet_the_others()) return;
+    // At least one batch follows the spoiling, however soon the case stops.
+    do {
+      take_batch();
+    } while (goes_on());
+    if (!plan.spec.verify || !enter(Phase::checking)) return;
+    const Checked checked = stream_->verify();
+    const auto lock = scheduler_.lock();
+    note(checked);
+    me_.record.verified = true;
+  }
+
+  // Says whether the batch was long enough. If not, the next one has more copies.
+  bool take_batch() {
+    Batch batch{.start = scheduler_.now()};
+    batch.moved = stream_->batch(copies_);
+    batch.end = scheduler_.now();
+    const Checked checked = stream_->after_batch();
+
+    const double length = std::max(seconds_in(batch.end - batch.start), 1e-9);
+    const double shortfall = seconds_in(state_->batch_time) / length;
+    const bool long_enough = shortfall <= 1.25 || copies_ == most_copies;
+    if (!long_enough) {
+      const double wanted = std::ceil(copies_ * std::min(shortfall, fastest_growth));
+      copies_ = std::min(static_cast<unsigned>(wanted), most_copies);
+    }
+
+    const auto lock = scheduler_.lock();
+    me_.heartbeat = scheduler_.now();
+    note(checked);
+    if (me_.phase != Phase::copying) return long_enough;
+    batch.is_sample =
+        long_enough && state_->began && batch.start >= *state_->began && !state_->stopped;
+    me_.samples += batch.is_sample ? 1 : 0;
+    me_.record.batches.push_back(batch);
+    state_->stop_if_sampled();
+    return long_enough;
+  }
+
+  bool meet_the_others() {
+    auto lock = scheduler_.lock();
+    me_.record.warmed_up = true;
+    me_.record.host = stream_->host_facts();
+    state_->enter(me_, Phase::ready);
+    scheduler_.wait(
+        lock, [this] { return state_->all_reached(Phase::ready) || state_->stopped; },
+        Scheduler::forever);
+    state_->enter(me_, Phase::copying);
+    return me_.phase == Phase::copying;
+  }
+
+  void note(const Checked& checked) {
+    StreamRecord& record = me_.record;
+    record.intact += checked.intact;
+    record.failed_checks += checked.corruptions.size();
+    for (const Corruption& corruption : checked.corruptions) {
+      if (std::ranges::count(record.corruptions, corruption.direction, &Corruption::direction) ==
+          0) {
+        record.corruptions.push_back(corruption);
+      }
+    }
+  }
+
+  void beat() {
+    const auto lock = scheduler_.lock();
+    me_.heartbeat = scheduler_.now();
+  }
+
+  bool goes_on() {
+    const auto lock = scheduler_.lock();
+    return me_.phase == Phase::copying && !state_->stopped;
+  }
+
+  bool enter(Phase phase) {
+    const auto lock = scheduler_.lock();
+    state_->enter(me_, phase);
+    return me_.phase == phase;
+  }
+
+  // Published before the stream is closed, because that may hang too.
+  void fail(Problem problem) {
+    const auto lock = scheduler_.lock();
+    if (me_.phase != Phase::ended) me_.record.problem = std::move(problem);
+  }
+
+  std::shared_ptr<CaseState> state_;
+  Scheduler& scheduler_;
+  StreamState& me_;
+  std::unique_ptr<Stream> stream_;
+  unsigned copies_ = 1;
+};
+
+}  // namespace
+
+void run_stream(const std::shared_ptr<CaseState>& state, std::size_t position,
+                StreamFactory& device, const Numa& numa) {
+  StreamWorker(state, position).run(device, numa);
+}
+
+}  // namespace pcie_bandwidth::runner

@@ -1,0 +1,94 @@
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstring>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+#include "runtimes/opencl/methods/transfer.hpp"
+#include "runtimes/opencl/thread_pool.hpp"
+
+namespace pcie_bandwidth::opencl {
+namespace {
+
+// Plain stores would first read the destination into the cache, which costs a quarter of the rate.
+// Both spans begin on a page.
+void copy_past_cache(std::span<std::byte> to, std::span<const std::byte> from) {
+  std::size_t done = 0;
+#ifdef __SSE2__
+  for (; done + sizeof(__m128i) <= from.size(); done += sizeof(__m128i)) {
+    _mm_stream_si128(reinterpret_cast<__m128i*>(&to[done]),
+                     _mm_load_si128(reinterpret_cast<const __m128i*>(&from[done])));
+  }
+  _mm_sfence();
+#endif
+  std::memcpy(to.data() + done, from.data() + done, from.size() - done);
+}
+
+// Each thread has two pinned chunks: it copies into or out of one while the link moves the other.
+class StagedCopy : public Transfer {
+ public:
+  explicit StagedCopy(const StreamSetup& setup)
+      : Transfer(setup, Purpose::copies),
+        pinned_(lane_
+                    .host_buffer(Purpose::staging,
+                                 {Memory::pinned, spec_.host.pinning, spec_.host.node},
+                                 spec_.staging.chunk * 2 * spec_.staging.threads, work_)
+                    .bytes()),
+        pool_(work_.numa(), spec_.helper_cores, spec_.staging.threads) {}
+
+  Moved batch(unsigned copies) override {
+    for (unsigned copy = 0; copy < copies; ++copy) {
+      next_chunk_ = 0;
+      pool_.run([this](unsigned thread) { stage(thread); });
+    }
+    return moved(copies);
+  }
+
+ private:
+  struct InFlight {
+    std::span<std::byte> pageable;
+    std::span<std::byte> pinned;
+    cl::Event done;
+  };
+
+  void stage(unsigned thread) {
+    const Bytes chunk = spec_.staging.chunk;
+    std::array<InFlight, 2> slots;
+    unsigned turn = 0;
+    for (Bytes offset; (offset = chunk * next_chunk_++) < spec_.size; turn ^= 1U) {
+      InFlight& slot = slots.at(turn);
+      complete(slot);
+      const Bytes size = std::min(chunk, spec_.size - offset);
+      slot.pageable = part_of(host_.bytes(), offset, size);
+      slot.pinned = part_of(pinned_, chunk * (2 * thread + turn), size);
+      if (spec_.direction == Direction::h2d) {
+        std::memcpy(slot.pinned.data(), slot.pageable.data(), size.count());
+      }
+      queue_.enqueue_copy(spec_.direction, device_, offset, slot.pinned, &slot.done);
+      queue_.flush();
+    }
+    complete(slots.at(turn));
+    complete(slots.at(turn ^ 1U));
+  }
+
+  void complete(InFlight& slot) const {
+    if (slot.done() == nullptr) return;
+    slot.done.wait();
+    if (spec_.direction == Direction::d2h) copy_past_cache(slot.pageable, slot.pinned);
+    slot.done = nullptr;
+  }
+
+  std::span<std::byte> pinned_;
+  std::atomic<std::uint64_t> next_chunk_ = 0;
+  ThreadPool pool_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stream> open_staged_copy(const StreamSetup& setup) {
+  return std::make_unique<StagedCopy>(setup);
+}
+
+}  // namespace pcie_bandwidth::opencl

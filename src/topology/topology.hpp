@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <vector>
+
+#include "model/gpu.hpp"
+#include "model/host.hpp"
+#include "ports/bus.hpp"
+#include "ports/numa.hpp"
+
+namespace pcie_bandwidth::topology {
+
+// Call it before any thread is bound or any driver runs, since it reads the process's binding and
+// sets an environment variable. Starts no driver. Throws CannotProceed.
+std::shared_ptr<const Numa> open_numa();
+
+// Starts no driver. Throws BadRequest if `sysfs` is no directory.
+std::shared_ptr<const Bus> open_bus(const std::filesystem::path& sysfs, std::vector<Node> nodes);
+
+// The name, CPU, kernel and nodes of this machine, and whether it is a VM or WSL.
+Host describe_host(const Numa& numa);
+
+struct ExportedMachine {
+  Host host;
+  std::vector<Gpu> gpus;  // in order of address, none with an index
+};
+
+// Reads an lstopo export. Throws BadRequest, naming the file.
+ExportedMachine read_export(const std::filesystem::path& xml);
+
+}  // namespace pcie_bandwidth::topology

@@ -1,0 +1,156 @@
+#include <gmock/gmock.h>
+
+#include "formats/view/views.hpp"
+#include "formats/view_samples.hpp"
+
+namespace pcie_bandwidth::formats::samples {
+namespace {
+
+using testing::EndsWith;
+using testing::HasSubstr;
+using testing::Not;
+
+TEST(TopologyView, DrawsGpusUnderTheirSwitchesAndNodes) {
+  auto run = topology_run();
+  run.gpus.pop_back();
+  EXPECT_THAT(render_table(run, {}), HasSubstr(R"(Node 0: cores 0,1; 256 GiB
+├─ switch  0000:11:00.0  Gen4 x16
+│  ├─ GPU 0  0000:13:00.0  Gen1 x16 (of Gen4 x16)
+│  └─ GPU 1  0000:15:00.0  Gen4 x16
+└─ switch  0000:21:00.0  Gen4 x16
+   ├─ GPU 2  0000:23:00.0  Gen4 x16
+   └─ GPU 3  0000:25:00.0  Gen4 x16
+Node 1: )"));
+  EXPECT_THAT(words_of(run), HasSubstr("Idle links slow down"));
+  EXPECT_THAT(words_of(run), EndsWith("PCIeBandwidth -g 0,1,2,3,4,5,6,7 -c 0,0,0,0,2,2,2,2"));
+}
+
+TEST(TopologyView, LeavesOutTheSwitchInsideACard) {
+  auto run = machine(Command::topology, 1);
+  run.gpus[0].link.hops[0].mode = run.gpus[0].link.hops[0].port_limit = {4, 2};
+  run.gpus[0].link.hops[1].kind = HopKind::inside_card;
+  EXPECT_THAT(words_of(run), HasSubstr("256 GiB └─ GPU 0 0000:13:00.0 Gen4 x2 NVIDIA"));
+}
+
+TEST(TopologyView, ExplainsAbsentDevicesAndNamesThemByAddress) {
+  auto run = topology_run();
+  run.recommendations = {{{}, run.gpus[0].pci, CoreId{1}, NodeId{0}, NodeId{0}}};
+  EXPECT_THAT(words_of(run), HasSubstr("Node unknown └─ accelerator 0000:b3:00.0 link unknown"));
+  EXPECT_THAT(words_of(run), HasSubstr("0000:b3:00.0: it has no OpenCL runtime. Use its maker's"));
+  EXPECT_THAT(words_of(run), EndsWith("-g 0000:13:00.0 -c 1"));
+}
+
+TEST(TopologyView, ExplainsAnAbsentGpuOnlyOnce) {
+  auto run = topology_run();
+  run.findings = {{.code = FindingCode::gpu_missing, .device = run.gpus.back().pci}};
+  EXPECT_THAT(words_of(run), Not(HasSubstr("it has no OpenCL runtime")));
+}
+
+TEST(CheckView, DoesNotRepeatAdvice) {
+  auto run = check_run();
+  run.findings.resize(4, run.findings[0]);
+  run.findings[3].action = "Try another riser.";
+  const auto words = words_of(run);
+  EXPECT_EQ(words.find("Reseat"), words.rfind("Reseat"));
+  EXPECT_NE(words.find("Next: As above."), words.rfind("Next: As above."));
+  EXPECT_THAT(words, HasSubstr("Next: Try another riser."));
+}
+
+TEST(CheckView, GivesOneLinePerGpuThenFindingsThenTheVerdict) {
+  EXPECT_THAT(
+      render_table(check_run(), {}),
+      HasSubstr("\n  3  0000:25:00.0  Gen4 x4       6.30      79%      6.60      83%  fail\n"));
+  EXPECT_THAT(words_of(check_run()),
+              EndsWith("another slot. FAIL Verdict: failed on link-degraded GPU 3 failed. "
+                       "GPUs 0-2,4-7 passed."));
+}
+
+TEST(CheckView, SaysWhyAGpuHasNoRate) {
+  auto run = machine(Command::check, 3);
+  run.gpus[0].skipped = true;
+  run.gpus[1].failure = Problem{ProblemKind::hung, "nothing finished"};
+  run.gpus[2].index.reset();
+  EXPECT_THAT(words_of(run), HasSubstr("skipped skipped 1 0000:15:00.0 Gen4 x16 hung hung - "
+                                       "0000:23:00.0 Gen4 x16 absent absent"));
+}
+
+TEST(CheckView, HedgesAnIncompleteRunAndExplainsStrict) {
+  auto run = machine(Command::check, 1);
+  run.verdict = Verdict::ungraded;
+  run.complete = false;
+  run.strict = true;
+  EXPECT_THAT(words_of(run), HasSubstr("UNGRADED Verdict: no fault found so far, but not every"));
+  EXPECT_THAT(words_of(run), EndsWith("With --strict, that counts as a failure."));
+}
+
+TEST(MatrixView, MarksBestEqualAndPenaltyAndEndsWithCommands) {
+  const auto words = words_of(matrix_run(3));
+  EXPECT_THAT(words, HasSubstr("0 h2d GB/s 24.0 24.0 18.0 d2h GB/s 26.0 26.0 19.5 "
+                               "standing best equal -25%"));
+  EXPECT_THAT(words, HasSubstr("pages were found on its node"));
+  EXPECT_THAT(words, EndsWith("PCIeBandwidth -g 0,1 -c 0,2 "
+                              "numactl --cpunodebind=0 --membind=0 PROGRAM # for GPU 0 "
+                              "numactl --cpunodebind=1 --membind=1 PROGRAM # for GPU 1"));
+  EXPECT_THAT(words_of(matrix_run(2)), HasSubstr("Every node measured feeds each GPU equally"));
+}
+
+TEST(MatrixView, ShowsPagesThatAreElsewhereOrUnknown) {
+  auto run = matrix_run(3);
+  run.matrix->cells[1].placement.memory_node = NodeId{0};
+  run.matrix->cells[2].placement.memory_node.reset();
+  run.recommendations[1].memory_node = NodeId{2};
+  EXPECT_THAT(words_of(run), HasSubstr("pages on node 0 0 unknown"));
+  EXPECT_THAT(words_of(run), Not(HasSubstr("found on its node")));
+  EXPECT_THAT(words_of(run), HasSubstr("-g 0,1 -c 0,2 --memory-node 0,2"));
+  EXPECT_THAT(words_of(run), HasSubstr("--cpunodebind=1 --membind=2"));
+}
+
+TEST(ContentionView, ShowsWhatEachKeepsAndWhatGroupsShare) {
+  auto run = contention_run();
+  EXPECT_THAT(words_of(run), HasSubstr("1 25.0 10.0 40%"));
+  EXPECT_THAT(words_of(run), HasSubstr("total 75.0 50.0 67%"));
+  EXPECT_THAT(words_of(run), HasSubstr("GPUs 0,1 50.0 25.0 the link above 0000:11:00.0"));
+  run.contention[0].groups[0].device.reset();
+  EXPECT_THAT(words_of(run), HasSubstr("a hop that the topology does not show"));
+  run.contention[0].groups[0].host_limit = true;
+  EXPECT_THAT(words_of(run), HasSubstr("the host: its memory"));
+  run.contention.clear();
+  EXPECT_THAT(words_of(run), HasSubstr("2 256 MiB 25.0"));
+}
+
+TEST(SoakView, CountsErrorsWhereThereAreCounters) {
+  const auto words = words_of(soak_run(60));
+  EXPECT_THAT(words, HasSubstr("Fatal Replay 0000:13:00.0 0000:12:00.0 0 4 unseen 0 unseen"));
+  EXPECT_THAT(words, HasSubstr("only some hops have counters on the way to GPU 0"));
+  EXPECT_THAT(words, HasSubstr("fell from Gen4 x16 to Gen1 x16"));
+  EXPECT_THAT(words, EndsWith("1.46 TiB verified in 60 s, every byte right."));
+}
+
+TEST(SoakView, NeverClaimsWhatItCouldNotSee) {
+  auto without_counters = soak_run(60);
+  without_counters.gpus[0].link.hops[1].errors.clear();
+  auto unwatched = soak_run(60);
+  unwatched.gpus[0].link.watched.reset();
+  for (const auto& run : {without_counters, unwatched}) {
+    EXPECT_THAT(words_of(run), HasSubstr("Errors cannot be seen here"));
+    EXPECT_THAT(words_of(run), Not(HasSubstr("Correctable")));
+  }
+  unwatched.soaks[0].verified = {};
+  EXPECT_THAT(words_of(unwatched), EndsWith("No data was verified in 60 s."));
+  unwatched.soaks[0].corrupt_turns = 2;
+  EXPECT_THAT(words_of(unwatched), EndsWith("with 2 failed checks."));
+}
+
+TEST(SoakView, ALongTimelineKeepsItsOneBadMoment) {
+  const auto run = soak_run(20'000);
+  EXPECT_THAT(words_of(run), HasSubstr("█▂█"));
+  EXPECT_THAT(words_of(run), HasSubstr("lowest 3.00 GB/s"));
+  EXPECT_THAT(words_of(run), HasSubstr(".!."));
+  const auto html = render_html(run);
+  EXPECT_THAT(html, HasSubstr("Time (hours)"));
+  EXPECT_THAT(html, HasSubstr("link errors"));
+  EXPECT_LT(html.size(), 30'000U);
+}
+
+}  // namespace
+}  // namespace pcie_bandwidth::formats::samples

@@ -1,0 +1,233 @@
+#include "runner/simulation.hpp"
+
+#include <utility>
+
+namespace pcie_bandwidth::runner {
+namespace {
+
+PciAddress address_of(std::size_t gpu) { return {.bus = static_cast<std::uint8_t>(gpu + 1)}; }
+
+class SimulatedNuma : public Numa {
+ public:
+  explicit SimulatedNuma(const Simulation& world) : world_(world) {}
+  std::vector<Node> nodes() const override { return world_.nodes; }
+  bool bind_thread(std::span<const CoreId> /*cores*/) const override { return true; }
+  void prefer_node(NodeId /*node*/) const override {}
+  std::unique_ptr<Pages> allocate(Bytes, std::optional<NodeId>, PageSize) const override {
+    throw std::logic_error("simulated devices need no memory");
+  }
+  std::optional<NodeId> locate(std::span<const std::byte>) const override { return std::nullopt; }
+  std::optional<MemoryLimit> memory_limit(std::optional<NodeId> node) const override {
+    return node ? std::nullopt : world_.memory_limit;
+  }
+
+ private:
+  const Simulation& world_;
+};
+
+class SimulatedBus : public Bus {
+ public:
+  SimulatedBus(const Simulation& world, const Scheduler& clock) : world_(world), clock_(clock) {}
+  std::vector<Gpu> survey(std::vector<Gpu> offered) const override {
+    for (Gpu& gpu : offered) gpu.link = read_link(*gpu.pci);
+    return offered;
+  }
+  Link read_link(const PciAddress& gpu) const override {
+    const LinkMode mode = world_.gpus.at(gpu.bus - 1).link(clock_.now());
+    return link_over({{.port = PciAddress{.device = 1},
+                       .device = gpu,
+                       .port_kind = world_.ports,
+                       .mode = mode,
+                       .port_limit = {5, 16},
+                       .device_limit = {5, 16},
+                       .rate = rate_of(mode)}});
+  }
+  std::optional<bool> busy(const PciAddress& gpu) const override {
+    return world_.gpus.at(gpu.bus - 1).busy;
+  }
+
+ private:
+  const Simulation& world_;
+  const Scheduler& clock_;
+};
+
+}  // namespace
+
+class SimulatedStream : public Stream {
+ public:
+  SimulatedStream(Simulation& world, unsigned gpu, StreamSpec spec)
+      : world_(world), gpu_(gpu), spec_(std::move(spec)) {}
+  SimulatedStream(const SimulatedStream&) = delete;
+  SimulatedStream& operator=(const SimulatedStream&) = delete;
+  ~SimulatedStream() override {
+    const auto lock = world_.scheduler_->lock();
+    if (flow_) world_.flowing_.erase(*flow_);
+  }
+
+  // A stream loads its path from its first batch until it is closed.
+  Moved batch(unsigned copies) override {
+    SimulatedScheduler& clock = *world_.scheduler_;
+    const SimulatedGpu& gpu = world_.gpus[gpu_];
+    const bool turns = spec_.method == Method::round_trip;
+    if (turns)
+      spec_.direction = spec_.direction == Direction::h2d ? Direction::d2h : Direction::h2d;
+    const unsigned transfers = turns ? spec_.transfers_per_turn : copies;
+    const Bytes bytes = spec_.size * transfers;
+    auto lock = clock.lock();
+    if (clock.now() >= gpu.hangs_at) {
+      if (flow_) world_.flowing_.erase(*std::exchange(flow_, std::nullopt));
+      clock.wait(
+          lock, [&] { return world_.over_; }, Scheduler::forever);
+    }
+    if (clock.now() >= gpu.lost_at) throw DeviceError(ProblemKind::lost, "it fell off the bus");
+    if (!flow_) flow_ = world_.flowing_.insert(world_.flowing_.end(), {gpu_});
+    (*flow_)->direction = spec_.direction;
+    // Lets all that start at this instant do so, before their shares are worked out.
+    const Duration start = clock.now();
+    clock.wait(
+        lock, [] { return false; }, start + 1ns);
+    const double remote = spec_.host.node == gpu.node ? 1 : gpu.remote_factor;
+    const Rate rate = world_.rate_of(**flow_) * remote;
+    world_.moved[gpu_] += bytes;
+    unchecked_ = bytes;
+    // Copy by copy, so that a batch averages over a rate that changes, as on a real link.
+    Duration end = start;
+    for (unsigned copy = 0; copy < transfers; ++copy) {
+      end += (rate * gpu.factor(end, spec_)).time_for(spec_.size);
+    }
+    clock.wait(
+        lock, [] { return false; }, end + gpu.per_copy * copies);
+    return Moved::one_way(spec_.direction, bytes);
+  }
+
+  Checked after_batch() override { return {.intact = unchecked_}; }
+  Checked verify() override { return {}; }
+  HostFacts host_facts() const override {
+    return {spec_.host.pinning.value_or(Pinning::own), spec_.host.node};
+  }
+
+ private:
+  Simulation& world_;
+  unsigned gpu_;
+  StreamSpec spec_;
+  std::optional<std::list<Simulation::Flowing>::iterator> flow_;
+  Bytes unchecked_;
+};
+
+class SimulatedDevice : public StreamFactory {
+ public:
+  SimulatedDevice(Simulation& world, unsigned gpu) : world_(world), gpu_(gpu) {}
+
+  std::unique_ptr<Stream> open(const StreamSpec& spec, Heartbeat /*heartbeat*/) override {
+    std::call_once(context_, [&] { ready_at_ = world_.scheduler_->now() + 200ms; });
+    world_.scheduler_->sleep_until(ready_at_);
+    const auto lock = world_.scheduler_->lock();
+    ++world_.streams_opened;
+    return std::make_unique<SimulatedStream>(world_, gpu_, spec);
+  }
+
+ private:
+  Simulation& world_;
+  unsigned gpu_;
+  std::once_flag context_;
+  Duration ready_at_{};
+};
+
+Rate Simulation::rate_of(const Flowing& flow) const {
+  std::map<unsigned, double> rates;
+  for (const Flowing& other : flowing_) {
+    if (other.direction != flow.direction) continue;
+    const SimulatedGpu& gpu = gpus[other.gpu];
+    const bool both = std::ranges::count(flowing_, other.gpu, &Flowing::gpu) > 1;
+    rates[other.gpu] = both ? std::min(gpu.gb_s, gpu.both_ways_gb_s / 2) : gpu.gb_s;
+  }
+  for (const SimulatedUplink& uplink : uplinks) {
+    std::vector<unsigned> below;
+    std::ranges::copy_if(uplink.gpus, std::back_inserter(below),
+                         [&](auto gpu) { return rates.contains(gpu); });
+    // Those that want least for their weight are served first, and leave the rest to the others.
+    std::ranges::sort(below, {}, [&](unsigned gpu) { return rates[gpu] / gpus[gpu].weight; });
+    double left = uplink.gb_s;
+    double weights = 0;
+    for (const unsigned gpu : below) weights += gpus[gpu].weight;
+    for (const unsigned gpu : below) {
+      rates[gpu] = std::min(rates[gpu], left * gpus[gpu].weight / weights);
+      left -= rates[gpu];
+      weights -= gpus[gpu].weight;
+    }
+  }
+  return Rate::from_gb_s(rates[flow.gpu]);
+}
+
+Run Simulation::run(const Request& request) {
+  Discovery found;
+  for (unsigned at = 0; at < gpus.size(); ++at) {
+    found.devices.push_back({.gpu = {.name = "Simulated",
+                                     .model = "Simulated",
+                                     .kind = gpus[at].kind,
+                                     .pci = address_of(at),
+                                     .numa_node = gpus[at].node,
+                                     .memory = 80_GiB},
+                             .largest_buffer = gpus[at].largest_buffer});
+  }
+  Machine machine{.host = {.nodes = nodes},
+                  .scheduler = scheduler_,
+                  .numa = std::make_shared<SimulatedNuma>(*this),
+                  .bus = std::make_shared<SimulatedBus>(*this, *scheduler_),
+                  .discover = [&] { return found; },
+                  .streams_on =
+                      [this](const RuntimeDevice& device) {
+                        return std::make_shared<SimulatedDevice>(*this, device.gpu.pci->bus - 1);
+                      }};
+  scheduler_->spawn([this] {
+    auto lock = scheduler_->lock();
+    const bool in_time = !scheduler_->wait(
+        lock, [this] { return over_; }, interrupt_at);
+    lock.unlock();
+    if (in_time) scheduler_->interrupt();
+  });
+  const auto end = [&] {
+    elapsed = scheduler_->now();
+    {
+      const auto lock = scheduler_->lock();
+      over_ = true;
+      scheduler_->notify();
+    }
+    released = release(machine, 1s);
+    scheduler_->wait_for_threads(Scheduler::forever);
+  };
+  try {
+    Run run = run_command(request, machine, observer);
+    end();
+    return run;
+  } catch (...) {
+    end();
+    throw;
+  }
+}
+
+Node Simulation::node(unsigned id, const std::vector<unsigned>& cores, bool has_memory) {
+  Node node{.id = NodeId(id), .memory_allowed = has_memory};
+  for (const unsigned core : cores) node.cores.push_back(CoreId(core));
+  node.allowed_cores = node.cores;
+  return node;
+}
+
+const Result& result_of(const Run& run, unsigned gpu, Direction direction) {
+  const auto found =
+      std::find_if(run.results.rbegin(), run.results.rend(), [&](const Result& result) {
+        return result.gpu == GpuIndex(gpu) && result.direction == direction;
+      });
+  if (found == run.results.rend()) throw std::out_of_range("no such result");
+  return *found;
+}
+
+std::vector<FindingCode> alarms_of(const Run& run) {
+  std::vector<FindingCode> codes;
+  for (const Finding& finding : run.findings) {
+    if (finding.severity != Severity::info) codes.push_back(finding.code);
+  }
+  return codes;
+}
+
+}  // namespace pcie_bandwidth::runner

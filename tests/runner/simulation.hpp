@@ -1,0 +1,77 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+
+#include "runner/commands.hpp"
+#include "runner/simulated_scheduler.hpp"
+
+namespace pcie_bandwidth::runner {
+
+using namespace std::chrono_literals;
+
+struct SimulatedGpu {
+  double gb_s = 56;
+  double both_ways_gb_s = 1e9;
+  double weight = 1;  // its claim on a crowded uplink
+  NodeId node{};
+  double remote_factor = 1;
+  Duration per_copy{};
+  // Scales its rate.
+  std::function<double(Duration, const StreamSpec&)> factor = [](auto, auto&) { return 1.0; };
+  std::function<LinkMode(Duration)> link = [](auto) { return LinkMode{5, 16}; };
+  Duration hangs_at = Scheduler::forever;
+  Duration lost_at = Scheduler::forever;
+  bool busy = false;
+  GpuKind kind = GpuKind::discrete;
+  Bytes largest_buffer = 16_GiB;
+};
+
+struct SimulatedUplink {
+  std::vector<unsigned> gpus;
+  double gb_s = 0;  // in each direction
+};
+
+// A machine on a simulated clock. Streams that copy at once share what lies above them.
+class Simulation {
+ public:
+  explicit Simulation(std::size_t gpu_count) : gpus(gpu_count) {}
+
+  // Once for each simulation.
+  Run run(const Request& request);
+
+  std::vector<SimulatedGpu> gpus;
+  std::vector<SimulatedUplink> uplinks;  // inner ones first
+  std::vector<Node> nodes{node(0, {0, 1, 2, 3})};
+  PortKind ports = PortKind::physical;
+  std::optional<MemoryLimit> memory_limit;
+  Duration interrupt_at = Scheduler::forever;
+  Observer observer;
+
+  // What happened.
+  Duration elapsed{};
+  unsigned streams_opened = 0;
+  std::map<unsigned, Bytes> moved;
+  bool released = false;
+
+  static Node node(unsigned id, const std::vector<unsigned>& cores, bool has_memory = true);
+
+ private:
+  friend class SimulatedStream;
+  friend class SimulatedDevice;
+
+  struct Flowing {
+    unsigned gpu;
+    Direction direction;
+  };
+  Rate rate_of(const Flowing& flow) const;
+
+  std::shared_ptr<SimulatedScheduler> scheduler_ = std::make_shared<SimulatedScheduler>();
+  std::list<Flowing> flowing_;
+  bool over_ = false;
+};
+
+const Result& result_of(const Run& run, unsigned gpu, Direction direction = Direction::h2d);
+std::vector<FindingCode> alarms_of(const Run& run);
+
+}  // namespace pcie_bandwidth::runner

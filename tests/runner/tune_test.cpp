@@ -1,0 +1,51 @@
+#include <gtest/gtest.h>
+
+#include "runner/simulation.hpp"
+
+namespace pcie_bandwidth::runner {
+namespace {
+
+double factor_of(Duration /*now*/, const StreamSpec& spec) {
+  if (spec.method == Method::staged_copy) {
+    return std::min(spec.staging.threads, 2U) * (spec.staging.chunk == 1_MiB ? 0.3 : 0.2);
+  }
+  if (spec.method == Method::kernel_copy) return spec.size == 8_MiB ? 1.1 : 0.9;
+  return spec.host.memory == Memory::pageable ? 0.1 : 1;
+}
+
+TEST(Tune, FindsThePlantedBestSettingsInTwentySeconds) {
+  Simulation world(1);
+  world.nodes = {Simulation::node(0, {0, 1, 2, 3}), Simulation::node(1, {4, 5, 6, 7})};
+  world.gpus[0] = {.both_ways_gb_s = 84,
+                   .node = NodeId(1),
+                   .remote_factor = 0.7,
+                   .per_copy = 2us,
+                   .factor = factor_of};
+  const auto run = world.run({.command = Command::tune});
+  const Tuning& tuning = run.tunings.at(0);
+  EXPECT_EQ(tuning.node, NodeId(1));
+  EXPECT_NEAR(tuning.overlap_gain.value(), 1.5, 0.01);
+  for (const DirectionTuning& found : {tuning.directions.at(0), tuning.directions.at(1)}) {
+    EXPECT_EQ(found.size_90, 1_MiB);
+    EXPECT_EQ(found.size_99, 16_MiB);
+    EXPECT_EQ(found.staging, (Staging{2, 1_MiB}));
+    EXPECT_NEAR(found.staging_gain.value(), 6, 0.01);
+    ASSERT_EQ(found.kernel_wins.size(), 1U);
+    EXPECT_EQ(found.kernel_wins[0].size, 8_MiB);
+  }
+  EXPECT_LT(world.elapsed, 20s);
+  EXPECT_TRUE(alarms_of(run).empty());
+}
+
+TEST(Latency, IsTheTimeOfOneCopy) {
+  Simulation world(1);
+  world.gpus[0].per_copy = 9us;
+  const Latency latency = world.run({.command = Command::latency}).latencies.at(1);
+  EXPECT_EQ(latency.kind, LatencyKind::d2h);
+  EXPECT_EQ(latency.samples.size(), 1000U);
+  EXPECT_EQ(latency.median, 9us);
+  EXPECT_EQ(latency.p99, 9us);
+}
+
+}  // namespace
+}  // namespace pcie_bandwidth::runner
