@@ -80,6 +80,22 @@ class OpenClDevice : public Device, public StreamFactory {
                                                std::move(heartbeat));
   }
 
+  // The streams above do not go through the primitives yet.
+  [[noreturn]] static void missing() { throw std::logic_error("no such primitive"); }
+  std::unique_ptr<pcie_bandwidth::Queue> make_queue() override { missing(); }
+  std::unique_ptr<Kernel> make_kernel(KernelName) override { missing(); }
+  ComputeUnits compute_units() override { missing(); }
+  std::unique_ptr<Buffer> allocate(Bytes) override { missing(); }
+  std::unique_ptr<PinnedMemory> allocate_pinned(Bytes, HostUse, pcie_bandwidth::Queue&) override {
+    missing();
+  }
+  std::unique_ptr<PinnedMemory> pin(std::span<std::byte>, HostUse,
+                                    pcie_bandwidth::Queue&) override {
+    missing();
+  }
+  bool can_access(const Device&) override { missing(); }
+  std::unique_ptr<PeerAccess> enable_access(Device&) override { missing(); }
+
   std::shared_ptr<const Numa> numa_;
 
  private:
