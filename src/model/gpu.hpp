@@ -17,7 +17,8 @@ constexpr auto names_of(GpuKind) {
   return name_list("discrete", "integrated", "cpu", "accelerator");
 }
 
-// How data reaches the GPU. Only plain `pcie` has a rate to be graded against.
+// How data reaches the GPU. Only plain `pcie` has a rate to be graded against. `nvlink_c2c` is any
+// NVLink to the CPU, POWER9's too. A `tunnelled` GPU can still have real hops, which can be judged.
 enum class Attachment { pcie, shared_memory, nvlink_c2c, tunnelled, encrypted };
 constexpr auto names_of(Attachment) {
   return name_list("pcie", "shared-memory", "nvlink-c2c", "tunnelled", "encrypted");
@@ -39,14 +40,38 @@ constexpr auto names_of(UnavailableCause) {
                    "hidden-by-variable", "hidden-by-container", "mig", "not-a-gpu", "exported");
 }
 
-// The likely reason why OpenCL lacks a device that is on the bus.
+// What was seen to keep a driver from offering a card. It narrows down the cause `no_runtime`.
+enum class UnavailableFault {
+  off_bus,             // it no longer answers, or its driver has lost it: a lost GPU
+  insufficient_power,  // its driver finds a power cable missing
+  interrupts,          // its driver gets no interrupts from it
+  version_mismatch,    // the kernel module and the libraries differ
+  fabric_manager,      // it sits behind NVSwitches that have not been set up
+  small_bar,           // its runtime needs Resizable BAR
+  process_limit,       // ulimit -v or -n leaves the driver no room
+};
+constexpr auto names_of(UnavailableFault) {
+  return name_list("off-bus", "insufficient-power", "interrupts", "version-mismatch",
+                   "fabric-manager", "small-bar", "process-limit");
+}
+
+// The likely reason why the runtimes lack a device that is on the bus. Cards that are absent for
+// one reason have equal values, so that one finding can name them all.
 struct UnavailableReason {
   UnavailableCause cause = UnavailableCause::no_runtime;
   std::string reason;  // a clause: "no kernel driver is bound to it"
   std::string remedy;  // a sentence that names the driver to install, or the setting to change
+  std::optional<UnavailableFault> fault;
 
   bool operator==(const UnavailableReason&) const = default;
 };
+
+// As this kernel sees it. Inside a VM, the hypervisor's IOMMU translates whatever this says.
+enum class IommuMode { off, passthrough, translating };
+constexpr auto names_of(IommuMode) { return name_list("off", "passthrough", "translating"); }
+
+// The window on its memory that a card has without Resizable BAR.
+inline constexpr Bytes small_bar_size = 256_MiB;
 
 struct Gpu {
   std::optional<GpuIndex> index;  // unknown when on the bus but not in OpenCL
@@ -74,7 +99,21 @@ struct Gpu {
   std::optional<Api> api;                    // what drives it in this run
   std::optional<unsigned> cuda_index;        // its number in CUDA programs started from here
   bool pins_memory = true;                   // not if its runtime copies everything with the CPU
-  std::optional<std::string> iommu;          // the type of its IOMMU group
+  std::optional<std::string> iommu;          // the type of its IOMMU group: "DMA-FQ"
+  std::optional<IommuMode> iommu_mode;
+  std::optional<Bytes> bar_size;  // its largest BAR, which is the window on its memory
+  // What its path hangs from: "pci0000:e0". Unknown where the top of the path is hidden or
+  // emulated.
+  std::optional<std::string> root_complex;
+  // Only of a model that is built with fewer lanes than it advertises, as mining cards are. The
+  // `device_limit` of its hop is lowered to match.
+  std::optional<int> built_width;
+  std::optional<std::string> vbios;
+  std::optional<std::string> part_number;
+
+  // A survey leaves these two out, as they are slow to read. Commands that need them ask the bus.
+  std::vector<PeerLink> peer_links;
+  std::optional<FabricState> fabric;
 
   std::optional<UnavailableReason> unavailable;
   std::optional<bool> busy;        // another process was computing on it before we began

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/ids.hpp"
+#include "model/link.hpp"
 #include "model/units.hpp"
 
 namespace pcie_bandwidth {
@@ -18,8 +19,22 @@ struct Node {
   std::vector<CoreId> allowed_cores;
   std::optional<Bytes> memory;
   bool memory_allowed = false;  // it has memory, and this process may use it
+  // The CPU package that holds its cores. One socket can have several nodes.
+  std::optional<unsigned> socket;
 
   bool operator==(const Node&) const = default;
+};
+
+// One PCI function of an Ethernet, InfiniBand or other fabric adapter.
+struct NetworkCard {
+  std::string name;  // "MT28908 Family ConnectX-6"
+  PciAddress pci;
+  std::vector<std::string> interfaces;  // "ib0", "mlx5_0"
+  std::optional<NodeId> numa_node;
+  std::optional<std::string> root_complex;  // as a GPU's
+  Link link;                                // its path, idle and without error counters
+
+  bool operator==(const NetworkCard&) const = default;
 };
 
 struct Host {
@@ -34,6 +49,13 @@ struct Host {
   bool wsl = false;
   std::vector<Node> nodes;
   std::optional<unsigned> gpu_count;  // cards that OpenCL offers, chosen for this run or not
+  // From the firmware's tables. Placeholders such as "To be filled by O.E.M." are unknown.
+  std::optional<std::string> model;  // "Dell Inc. PowerEdge XE9680"
+  std::optional<std::string> board;  // its maker and name
+  std::optional<std::string> bios;   // "2.1.5 (03/14/2024)"
+  bool jetson =
+      false;  // an NVIDIA Tegra board, whose GPU is integrated and is reached by CUDA alone
+  std::vector<NetworkCard> network_cards;  // only `topology` lists them, by address
 
   bool operator==(const Host&) const = default;
 };

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
+#include <map>
 #include <ranges>
 
 namespace pcie_bandwidth {
@@ -20,6 +22,35 @@ std::string to_string(const LinkMode& mode) {
   if (!mode.generation && !mode.width) return "unknown";
   const auto text = [](std::optional<int> value) { return value ? std::to_string(*value) : "?"; };
   return fmt::format("Gen{} x{}", text(mode.generation), text(mode.width));
+}
+
+std::string_view noun_of(ErrorKind kind) {
+  static constexpr auto nouns =
+      name_list("corrected error", "uncorrectable error", "fatal error", "replay",
+                "replay rollover", "recovery event", "unsupported request", "received NAK",
+                "sent NAK", "receiver error", "bad TLP", "bad DLLP", "LCRC error", "lane error");
+  static_assert(nouns.size() == names_of(ErrorKind{}).size());
+  return nouns.at(static_cast<std::size_t>(kind));
+}
+
+std::optional<std::uint64_t> errors_in(std::span<const ErrorCount> counters) {
+  std::map<PciAddress, std::uint64_t> highest;
+  for (const ErrorCount& counter : counters) {
+    if (!is_link_error(counter.kind)) continue;
+    std::uint64_t& count = highest[counter.device];
+    count = std::max(count, counter.count);
+  }
+  std::optional<std::uint64_t> sum;
+  for (const auto& [device, count] : highest) sum = sum.value_or(0) + count;
+  return sum;
+}
+
+std::optional<std::uint64_t> errors_along(const std::vector<Hop>& hops) {
+  std::optional<std::uint64_t> sum;
+  for (const Hop& hop : hops) {
+    if (const auto errors = errors_in(hop.errors)) sum = sum.value_or(0) + *errors;
+  }
+  return sum;
 }
 
 Link link_over(std::vector<Hop> hops) {

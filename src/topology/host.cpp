@@ -23,7 +23,7 @@ std::optional<bool> runs_in_virtual_machine() {
   return flags->find("hypervisor") != std::string::npos;
 }
 
-Host describe_host(const Numa& numa) {
+Host describe_host(const Numa& numa, const Path& /*sysfs*/) {
   Host host{.cpu = first_cpu_field("model name"),
             .virtual_machine = runs_in_virtual_machine(),
             .nodes = numa.nodes()};

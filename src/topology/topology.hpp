@@ -18,8 +18,9 @@ std::shared_ptr<const Numa> open_numa();
 // Starts no driver. Throws BadRequest if `sysfs` is no directory.
 std::shared_ptr<const Bus> open_bus(const std::filesystem::path& sysfs, std::vector<Node> nodes);
 
-// The name, CPU, kernel and nodes of this machine, and whether it is a VM or WSL.
-Host describe_host(const Numa& numa);
+// The name, CPU, kernel and nodes of this machine, and whether it is a VM or WSL. Its model, board
+// and BIOS, and whether it is a Jetson, come from `sysfs`.
+Host describe_host(const Numa& numa, const std::filesystem::path& sysfs = "/sys");
 
 struct ExportedMachine {
   Host host;

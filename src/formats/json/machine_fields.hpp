@@ -12,20 +12,7 @@ void describe(auto& field, MaybeConst<Node> auto& node) {
   field("allowed_cores", node.allowed_cores);
   field("memory_bytes", node.memory);
   field("memory_allowed", node.memory_allowed);
-}
-
-void describe(auto& field, MaybeConst<Host> auto& host) {
-  field("name", host.name);
-  field("time", host.time);
-  field("run_id", host.run_id);
-  field("program_version", host.program_version);
-  field("command_line", host.command_line);
-  field("cpu", host.cpu);
-  field("kernel", host.kernel);
-  field("virtual_machine", host.virtual_machine);
-  field("wsl", host.wsl);
-  field("gpu_count", host.gpu_count);
-  field("nodes", host.nodes);
+  field("socket", node.socket);
 }
 
 void describe(auto& field, MaybeConst<LinkMode> auto& mode) {
@@ -37,6 +24,16 @@ void describe(auto& field, MaybeConst<ErrorCount> auto& errors) {
   field.required("device", errors.device);
   field.required("kind", errors.kind);
   field.required("count", errors.count);
+  field("total", errors.total);
+}
+
+void describe(auto& field, MaybeConst<HopSettings> auto& settings) {
+  field("payload_bytes", settings.payload);
+  field("payload_limit_bytes", settings.payload_limit);
+  field("read_request_bytes", settings.read_request);
+  field("target_generation", settings.target_generation);
+  field("aspm", settings.aspm);
+  field("acs_redirects", settings.acs_redirects);
 }
 
 void describe(auto& field, MaybeConst<Hop> auto& hop) {
@@ -50,6 +47,7 @@ void describe(auto& field, MaybeConst<Hop> auto& hop) {
   field("device_limit", hop.device_limit);
   field.derived("has_error_counters", !hop.errors.empty());
   field("errors", hop.errors);
+  field("settings", hop.settings);
 }
 
 void describe(auto& field, MaybeConst<LinkFall> auto& fall) {
@@ -69,10 +67,51 @@ void describe(auto& field, MaybeConst<Link> auto& link) {
   field("falls", link.falls);
 }
 
+void describe(auto& field, MaybeConst<PeerLink> auto& link) {
+  field.required("kind", link.kind);
+  field("number", link.number);
+  field("active", link.active);
+  field("generation", link.generation);
+  field("rate_gb_s", link.rate);
+  field("remote_kind", link.remote_kind);
+  field("remote", link.remote);
+  field("error_total", link.error_total);
+  field("error_count", link.error_count);
+}
+
+void describe(auto& field, MaybeConst<NetworkCard> auto& card) {
+  field("name", card.name);
+  field.required("pci", card.pci);
+  field("interfaces", card.interfaces);
+  field("numa_node", card.numa_node);
+  field("root_complex", card.root_complex);
+  field("link", card.link);
+}
+
+void describe(auto& field, MaybeConst<Host> auto& host) {
+  field("name", host.name);
+  field("time", host.time);
+  field("run_id", host.run_id);
+  field("program_version", host.program_version);
+  field("command_line", host.command_line);
+  field("cpu", host.cpu);
+  field("kernel", host.kernel);
+  field("virtual_machine", host.virtual_machine);
+  field("wsl", host.wsl);
+  field("jetson", host.jetson);
+  field("model", host.model);
+  field("board", host.board);
+  field("bios", host.bios);
+  field("gpu_count", host.gpu_count);
+  field("nodes", host.nodes);
+  field("network_cards", host.network_cards);
+}
+
 void describe(auto& field, MaybeConst<UnavailableReason> auto& unavailable) {
   field.required("cause", unavailable.cause);
   field("reason", unavailable.reason);
   field("remedy", unavailable.remedy);
+  field("fault", unavailable.fault);
 }
 
 void describe(auto& field, MaybeConst<Problem> auto& problem) {
@@ -100,7 +139,18 @@ void describe(auto& field, MaybeConst<Gpu> auto& gpu) {
   field("kernel_driver", gpu.kernel_driver);
   field("driver", gpu.driver);
   field("runtime", gpu.runtime);
+  field("api", gpu.api);
+  field("cuda_index", gpu.cuda_index);
+  field("pins_memory", gpu.pins_memory);
   field("iommu", gpu.iommu);
+  field("iommu_mode", gpu.iommu_mode);
+  field("bar_size_bytes", gpu.bar_size);
+  field("root_complex", gpu.root_complex);
+  field("built_width", gpu.built_width);
+  field("vbios", gpu.vbios);
+  field("part_number", gpu.part_number);
+  field("peer_links", gpu.peer_links);
+  field("fabric", gpu.fabric);
   field("absence", gpu.unavailable);
   field("busy", gpu.busy);
   field("skipped", gpu.skipped);
