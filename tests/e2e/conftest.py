@@ -22,14 +22,20 @@ def pytest_runtest_setup(item):
 
 
 @pytest.fixture
-def start(tmp_path):
+def api():
+    """What the program is given as --api. A file overrides this to run its tests through CUDA."""
+    return os.environ.get("PCIEBW_API")
+
+
+@pytest.fixture
+def start(tmp_path, api):
     """start(machine, *arguments) starts the program in tmp_path and returns its Process."""
     numbers = itertools.count()
     processes = []
 
     def start_program(machine, *arguments, **options):
         folder = tmp_path / f".machine{next(numbers)}"
-        process = Process(machine, arguments, folder, cwd=tmp_path, **options)
+        process = Process(machine, arguments, folder, cwd=tmp_path, **{"api": api} | options)
         processes.append(process)
         return process
 
@@ -61,7 +67,7 @@ def offline(run):
     """offline(*arguments) runs the program without OpenCL, and insists on an exit status."""
 
     def run_offline(*arguments, status=0, **options):
-        outcome = run(Machine(), *arguments, runtimes=(), layer=False, **options)
+        outcome = run(Machine(), *arguments, runtimes=(), layer=False, api=None, **options)
         assert outcome.status == status, outcome
         return outcome
 

@@ -6,16 +6,33 @@ add_library(test_clock SHARED clock/clock.cpp)
 target_compile_options(test_clock PRIVATE -fno-sanitize=all)
 target_link_options(test_clock PRIVATE -fno-sanitize=all)
 
-file(GLOB layer_sources CONFIGURE_DEPENDS *.cpp)
+# The links, faults and counters that both APIs share.
+file(GLOB machine_sources CONFIGURE_DEPENDS *.cpp)
+add_library(test_machine SHARED ${machine_sources})
+compile_by_folder(test_machine)
+target_include_directories(test_machine PUBLIC .)
+target_link_libraries(test_machine PRIVATE test_clock nlohmann_json::nlohmann_json
+                      PUBLIC Threads::Threads)
+
+file(GLOB layer_sources CONFIGURE_DEPENDS opencl/*.cpp)
 # One library is both the layer and NVIDIA's unregistered OpenCL driver, since they share state.
 add_library(test_layer MODULE ${layer_sources})
 compile_by_folder(test_layer)
 set_target_properties(test_layer PROPERTIES OUTPUT_NAME nvidia-opencl SUFFIX .so.1)
 target_compile_definitions(test_layer PRIVATE CL_TARGET_OPENCL_VERSION=300)
 target_include_directories(test_layer PRIVATE ${OpenCL_INCLUDE_DIRS})
-target_link_libraries(test_layer PRIVATE test_clock nlohmann_json::nlohmann_json Threads::Threads)
+target_link_libraries(test_layer PRIVATE test_machine)
 # The loader exports functions of the same names as ours.
 target_link_options(test_layer PRIVATE LINKER:-Bsymbolic-functions)
+
+# A machine that has CUDA gets a copy of this as its libcuda.so.1. The others find an empty file.
+file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.cpp)
+add_library(test_cuda MODULE ${cuda_sources})
+compile_by_folder(test_cuda)
+target_link_libraries(test_cuda PRIVATE test_machine)
+target_compile_options(test_cuda PRIVATE -O1)  # its kernels must keep up with the links
+add_dependencies(test_layer test_cuda)
+file(TOUCH ${CMAKE_CURRENT_BINARY_DIR}/libcuda.so.1)
 
 add_library(test_nvml MODULE nvml/nvml.cpp)
 set_target_properties(test_nvml PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1)

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <CL/cl.h>
-
 #include <chrono>
 #include <cstdint>
 #include <map>
@@ -21,12 +19,14 @@ inline constexpr DeviceIndex no_device = -1;
 inline constexpr std::size_t large_transfer = 4096;
 
 // Answers to clGet*Info, by parameter.
-using Answers = std::map<cl_uint, std::vector<std::uint8_t>>;
+using Answers = std::map<std::uint32_t, std::vector<std::uint8_t>>;
 
 struct Platform {
   Answers answers;
   bool registered = true;  // otherwise only libnvidia-opencl.so.1 reveals it
 };
+
+inline constexpr int no_platform = -1;  // OpenCL lacks the device
 
 // Transfers run at `speed` times their rate for `length`, from `start` on and every `period`.
 struct Spell {
@@ -43,7 +43,7 @@ struct FileChange {
 };
 
 struct Device {
-  std::size_t platform = 0;
+  int platform = no_platform;
   Answers answers;
   std::string extensions;  // added to the real ones
   double weight = 1;       // of its share in a limit
@@ -65,13 +65,30 @@ struct Limit {
 
 // Strikes the `first` to the `last` of the occasions that match, counting from 1.
 struct Fault {
-  std::string action;                  // fail or hang a call; flip or drop a transfer
-  std::vector<std::string> occasions;  // prefixes of function names, or h2d and d2h
+  // On a call: fail, hang, abort or segfault. On a transfer: flip, drop or failcopy.
+  std::string action;
+  std::vector<std::string> occasions;  // prefixes of function names, or h2d, d2h and p2p
   DeviceIndex device = no_device;      // which matches every call
   double after = 0;
   std::uint64_t first = 1;
   std::uint64_t last = 1;
-  cl_int error = CL_OUT_OF_RESOURCES;
+  int error = 0;  // OpenCL's
+  int cuda_error = 0;
+};
+
+struct CudaCard {
+  DeviceIndex device = no_device;
+  std::string name;
+  std::string uuid;  // as CUDA_VISIBLE_DEVICES has it
+  std::uint64_t memory = 0;
+  std::map<int, int> attributes;
+  std::vector<DeviceIndex> peers;  // to which it is granted direct access
+};
+
+struct Cuda {
+  int version = 0;
+  bool refuses_ptx = false;
+  std::vector<CudaCard> cards;  // in CUDA's order
 };
 
 struct Config {
@@ -79,6 +96,7 @@ struct Config {
   std::vector<Device> devices;
   std::vector<Limit> limits;
   std::vector<Fault> faults;
+  Cuda cuda;
   std::string ledger;
 };
 

@@ -1,7 +1,12 @@
 #include "script.hpp"
 
+#include <sys/prctl.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cmath>
+#include <csignal>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <mutex>
@@ -89,6 +94,16 @@ const Fault* fault_for(std::string_view occasion, DeviceIndex device) {
     return &fault;
   }
   return nullptr;
+}
+
+const Fault* enter_call(std::string_view function, DeviceIndex device) {
+  record("call " + std::string(function));
+  const Fault* fault = fault_for(function, device);
+  if (!fault || fault->action == "fail") return fault;
+  while (fault->action == "hang") pause();
+  prctl(PR_SET_DUMPABLE, 0);  // leaves no core file
+  if (fault->action == "segfault") std::raise(SIGSEGV);
+  std::abort();
 }
 
 }  // namespace layer

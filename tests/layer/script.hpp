@@ -16,4 +16,8 @@ double current_speed(DeviceIndex device);
 // Counts one occasion, and returns the fault that strikes it, if any.
 const Fault* fault_for(std::string_view occasion, DeviceIndex device);
 
+// Counts a call of the driver. Returns the fault with which it must fail, if any, and does not
+// return from one that hangs or crashes.
+const Fault* enter_call(std::string_view function, DeviceIndex device);
+
 }  // namespace layer

@@ -63,7 +63,7 @@ struct Queue {
 
 struct Traffic {
   std::mutex mutex;
-  std::map<cl_command_queue, Queue> queues;
+  std::map<QueueHandle, Queue> queues;
   Clock::time_point time = real_now();
   std::vector<Route> shared_routes;
   std::vector<double> shared_rates;
@@ -101,7 +101,7 @@ void set_lag(Seconds time) {
 
 }  // namespace
 
-cl_int submit(cl_command_queue handle, const Load& load, const RealCall& enqueue) {
+int submit(QueueHandle handle, const Load& load, const RealCall& enqueue) {
   // A thread that feeds two queues feeds them at the same instant, so neither starts alone.
   thread_local std::set<Queue*> fed;
   if (!is_limited(load.route)) return enqueue();
@@ -121,7 +121,7 @@ cl_int submit(cl_command_queue handle, const Load& load, const RealCall& enqueue
   traffic.set_rates();
   queue.add(load.route, load.bytes);
   lock.unlock();
-  const cl_int status = enqueue();
+  const int status = enqueue();
   lock.lock();
   traffic.catch_up();
   hold_shares(-1);
@@ -130,13 +130,13 @@ cl_int submit(cl_command_queue handle, const Load& load, const RealCall& enqueue
   return status;
 }
 
-Mark end_of(cl_command_queue queue) {
+Mark end_of(QueueHandle queue) {
   auto& traffic = lasting<Traffic>();
   const std::scoped_lock lock(traffic.mutex);
   return {.queue = queue, .bytes = traffic.queues[queue].submitted};
 }
 
-cl_int await(const Mark& mark, const RealCall& wait) {
+int await(const Mark& mark, const RealCall& wait) {
   const auto entered = Clock::now();
   auto& traffic = lasting<Traffic>();
   std::unique_lock lock(traffic.mutex);
@@ -148,7 +148,7 @@ cl_int await(const Mark& mark, const RealCall& wait) {
   traffic.catch_up();
   ++queue.callers;
   lock.unlock();
-  const cl_int status = wait();
+  const int status = wait();
   lock.lock();
   for (traffic.catch_up(); !queue.reached(mark.bytes); traffic.catch_up()) {
     const Seconds nap = std::min(longest_nap, queue.time_to(mark.bytes));

@@ -9,11 +9,12 @@
 // On the caller's clock, submitting takes no time and a wait ends just when its bytes have drained.
 namespace layer {
 
-using RealCall = std::function<cl_int()>;
+using RealCall = std::function<int()>;  // gives the API's status, which is 0 for success
+using QueueHandle = const void*;
 
 // A place in a queue: the bytes that were submitted up to there.
 struct Mark {
-  cl_command_queue queue = nullptr;
+  QueueHandle queue = nullptr;
   double bytes = 0;
 };
 
@@ -23,8 +24,8 @@ struct Load {
   bool large = false;
 };
 
-cl_int submit(cl_command_queue handle, const Load& load, const RealCall& enqueue);
-Mark end_of(cl_command_queue queue);
-cl_int await(const Mark& mark, const RealCall& wait);
+int submit(QueueHandle handle, const Load& load, const RealCall& enqueue);
+Mark end_of(QueueHandle queue);
+int await(const Mark& mark, const RealCall& wait);
 
 }  // namespace layer

@@ -4,6 +4,7 @@ import json
 import os
 from collections import Counter
 
+from .cuda import Cuda
 from .layer import Configuration
 from .machine import gpus_in
 from .paths import KERNEL_CACHE, LIBRARIES, SOURCE
@@ -27,9 +28,13 @@ SANITIZERS = {
 
 
 class Installation:
-    """`runtimes` are the registered OpenCL libraries. The layer lies over their devices."""
+    """`runtimes` are the registered OpenCL libraries. The layer lies over their devices.
 
-    def __init__(self, machine, folder, runtimes=(POCL,), layer=True):
+    With an `api`, the program is told to use it, and "cuda" gives any machine the driver."""
+
+    def __init__(self, machine, folder, runtimes=(POCL,), layer=True, api=None):
+        self._api = api
+        self._cuda = machine.cuda or (Cuda() if api == "cuda" else None)
         self.tree = Tree(machine, folder)
         self._ledger = folder / "ledger"
         self._ledger.write_bytes(b"\n" * LEDGER_BYTES)
@@ -39,7 +44,7 @@ class Installation:
             (vendors / f"{number}.icd").write_text(f"{library}\n")
         # Both name the loader's folder, but OCL_ICD_VENDORS also tells the program to look no
         # further.
-        look_further = not all(gpu.registered for gpu in gpus_in(machine))
+        look_further = self._cuda or not all(gpu.registered for gpu in gpus_in(machine))
         self.environment = {name: os.environ[name] for name in INHERITED if name in os.environ}
         self.environment |= SANITIZERS | {
             "OPENCL_VENDOR_PATH" if look_further else "OCL_ICD_VENDORS": str(vendors),
@@ -57,9 +62,12 @@ class Installation:
             self._add_layer(machine, folder / "layer.json", other_devices=len(runtimes) - 1)
 
     def _add_layer(self, machine, file, other_devices):
-        configuration = Configuration(machine, self.tree)
+        configuration = Configuration(machine, self.tree, self._cuda, self._api)
         file.write_text(json.dumps(configuration.document(self._ledger)))
-        pocl_devices = max(len(configuration.devices) - other_devices, 1)
+        pocl_devices = max(sum(gpu.in_opencl for gpu in configuration.played) - other_devices, 1)
+        if self._cuda:
+            self._cuda.install(file.parent / "cuda")
+            self.environment["LD_LIBRARY_PATH"] = f"{file.parent / 'cuda'}:{LIBRARIES}"
         self.environment |= {
             "OPENCL_LAYERS": str(LIBRARIES / "libnvidia-opencl.so.1"),
             "LD_PRELOAD": "libtest_clock.so",
@@ -70,9 +78,13 @@ class Installation:
     def arguments(self, arguments):
         arguments = [str(argument) for argument in arguments]
         looks_elsewhere = arguments[:1] in (["report"], ["compare"]) or "--hwloc-xml" in arguments
-        if looks_elsewhere or "--sysfs" in arguments:
+        if looks_elsewhere:
             return arguments
-        return [*arguments, "--sysfs", str(self.tree.root)]
+        if self._api and "--api" not in arguments:
+            arguments += ["--api", self._api]
+        if "--sysfs" not in arguments:
+            arguments += ["--sysfs", str(self.tree.root)]
+        return arguments
 
     def ledger(self):
         """The layer's counters as they are now; docs/testing.md lists them."""

@@ -2,13 +2,15 @@
 
 from dataclasses import asdict
 
+from .cuda import Cuda, attributes
 from .faults import Fault, Slow
 from .identity import c_string, identity
 from .machine import VENDORS, Gpu, Switch, gpus_in, parts_below
+from .sysfs import uuid_at
 
 PLATFORM_NAME, PLATFORM_VENDOR = 0x0902, 0x0903
 DIRECTIONS = ("h2d", "d2h")
-ANY_DEVICE = -1
+ANY_DEVICE = NO_PLATFORM = -1
 
 
 def encoded(answers):
@@ -29,52 +31,77 @@ def behaviour(gpu, changes):
     }
 
 
+def is_in_cuda(gpu):
+    return gpu.vendor == "nvidia" and gpu.kernel_driver is True and gpu.in_cuda
+
+
 class Configuration:
-    def __init__(self, machine, tree):
+    def __init__(self, machine, tree, cuda, api):
+        self._api = api
         self.platforms = {}
         self.devices = []
         self.played = []  # the GPU behind each device
         self.limits = []
-        self.faults = [fault.describe(ANY_DEVICE) for fault in machine.faults]
+        self.faults = [fault.describe(ANY_DEVICE, api == "cuda") for fault in machine.faults]
 
         gpus = [gpu for gpu in gpus_in(machine) if gpu.in_opencl]
         for gpu in gpus:
             platform = gpu.platform or VENDORS[gpu.vendor].platform
             self._add_gpu(gpu, tree, platform, second_listing=False)
+        cuda_only = [gpu for gpu in gpus_in(machine)
+                     if cuda and is_in_cuda(gpu) and not gpu.in_opencl]
+        for gpu in cuda_only:
+            self._add_gpu(gpu, tree, None, second_listing=False)
         for gpu in gpus:
             if gpu.also_on:
                 self._add_gpu(gpu, tree, gpu.also_on, second_listing=True)
         if machine.cpu_device:
             self._add_device(Gpu(rate=None), None, "", {}, [])
 
+        cards = [gpu for gpu in gpus_in(machine) if cuda and is_in_cuda(gpu)]
+        self.cuda = (cuda or Cuda()).describe([self._cuda_card(gpu, cards, tree) for gpu in cards])
+
         for gpu in dict.fromkeys(self.played):
+            self._add_limit([gpu], ["p2p"], gpu.peer_rate)
             self._add_limit([gpu], ["h2d"], gpu.rate)
             self._add_limit([gpu], ["d2h"], gpu.d2h or gpu.rate)
             self._add_limit([gpu], DIRECTIONS, gpu.both)
         switches = [part for part in parts_below(machine) if isinstance(part, Switch)]
         for direction in DIRECTIONS:
-            self._add_limit(gpus, [direction], machine.host_rate)
+            self._add_limit(gpus + cuda_only, [direction], machine.host_rate)
             for switch in switches:
                 self._add_limit(gpus_in(switch), [direction], switch.rate)
 
     def _add_gpu(self, gpu, tree, platform, second_listing):
-        self.faults += [fault.describe(len(self.devices))
+        self.faults += [fault.describe(len(self.devices), self._api == "cuda" or not gpu.in_opencl)
                         for fault in gpu.faults if isinstance(fault, Fault)]
         extensions, answers = identity(gpu, tree.addresses[gpu], second_listing)
         self._add_device(gpu, platform, extensions, answers, tree.changes[gpu])
 
     def _add_device(self, gpu, platform, extensions, answers, changes):
         names = {PLATFORM_NAME: platform, PLATFORM_VENDOR: platform} if platform else {}
-        self.platforms.setdefault(platform, {
-            "answers": encoded({key: c_string(name) for key, name in names.items()}),
-            "registered": gpu.registered,
-        })
+        if gpu.in_opencl:
+            self.platforms.setdefault(platform, {
+                "answers": encoded({key: c_string(name) for key, name in names.items()}),
+                "registered": gpu.registered,
+            })
         self.played.append(gpu)
         self.devices.append(behaviour(gpu, changes) | {
-            "platform": list(self.platforms).index(platform),
+            "platform": list(self.platforms).index(platform) if gpu.in_opencl else NO_PLATFORM,
             "extensions": extensions,
             "answers": encoded(answers),
         })
+
+    def _cuda_card(self, gpu, cards, tree):
+        return {
+            "device": self.played.index(gpu),
+            "name": gpu.name or VENDORS[gpu.vendor].gpu_name,
+            "uuid": f"GPU-{uuid_at(tree.addresses[gpu])}",
+            "memory": gpu.memory,
+            "attributes": attributes(gpu, tree.addresses[gpu]),
+            "peers": [self.played.index(peer) for peer in cards
+                      if peer is not gpu and gpu.peer_rate and peer.peer_rate],
+        }
 
     def _add_limit(self, gpus, directions, rate):
         if rate:
@@ -84,4 +111,5 @@ class Configuration:
 
     def document(self, ledger):
         return {"platforms": list(self.platforms.values()), "devices": self.devices,
-                "limits": self.limits, "faults": self.faults, "ledger": str(ledger)}
+                "limits": self.limits, "faults": self.faults, "cuda": self.cuda,
+                "ledger": str(ledger)}

@@ -42,6 +42,7 @@ class Gpu:
     rate: float | None = 0.21  # 84% of Gen1 x1; None is as fast as memory
     d2h: float | None = None  # `rate` unless told
     both: float | None = None  # a cap on the two directions together
+    peer_rate: float | None = None  # CUDA grants direct copies among the GPUs that have one
     weight: float = 1  # of its share in an uplink
     latency: float = 10e-6  # seconds that each transfer takes besides its bytes
     # By own, driver, pageable, kernel, "core 3", or (un)cached: the same host target twice running.
@@ -59,6 +60,7 @@ class Gpu:
 
     kernel_driver: str | bool = True  # True is the vendor's own, False none
     in_opencl: bool = True
+    in_cuda: bool = True  # if it is NVIDIA's, has its kernel driver, and the machine has CUDA
     registered: bool = True  # False leaves NVIDIA's driver without an .icd file
     platform: str | None = None  # the vendor's own unless told
     also_on: str | None = None  # a second platform that lists the card
@@ -84,13 +86,14 @@ class Machine:
     """GPUs and switches, each on a root port. OpenCL lists the GPUs in order, by platform."""
 
     def __init__(self, *children, host_rate=None, hidden=False, cpu_device=True, faults=(),
-                 other_devices=()):
+                 other_devices=(), cuda=None):
         self.children = children
         self.host_rate = host_rate  # of all GPUs together, in each direction
         self.hidden = hidden  # every GPU sits on the root bus, as in a VM
         self.cpu_device = cpu_device
         self.faults = faults  # these count the calls of the whole process
         self.other_devices = other_devices  # ("1a03:2000", class) for each
+        self.cuda = cuda  # a Cuda, or None for no libcuda
 
 
 def parts_below(part):

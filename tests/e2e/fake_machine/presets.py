@@ -1,5 +1,6 @@
 """Machines to try the program on by hand."""
 
+from .cuda import Cuda
 from .faults import Flip, Hang, Lose, Slow
 from .machine import Errors, Gpu, Link, Machine, Retrain, Switch
 
@@ -30,6 +31,7 @@ PRESETS = {
     "busy": Machine(Gpu(0.1, busy=True), Gpu()),
     "laptop": Machine(Gpu(None, vendor="intel", integrated=True, link=None), Gpu()),
     "no-link": Machine(Gpu(name="Tesla T4", link=None), hidden=True),
+    "no-opencl": Machine(Gpu(in_opencl=False), cuda=Cuda()),
     "no-driver": Machine(Gpu(in_opencl=False, kernel_driver=False)),
     "no-gpu": Machine(),
 }

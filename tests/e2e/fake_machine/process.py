@@ -14,8 +14,8 @@ class Process:
     """The program, running on a machine. `wrapper` is a command that runs it, such as taskset."""
 
     def __init__(self, machine, arguments, folder, *, cwd, env=None, wrapper=(), runtimes=(POCL,),
-                 layer=True, patience=PATIENCE, **popen_options):
-        self.installation = Installation(machine, folder, runtimes, layer)
+                 layer=True, api=None, patience=PATIENCE, **popen_options):
+        self.installation = Installation(machine, folder, runtimes, layer, api)
         self._cwd = cwd
         self._patience = patience
         self._arguments = self.installation.arguments(arguments)

@@ -1,7 +1,5 @@
 // Counts every call and every live handle, and makes calls fail or hang.
 
-#include <unistd.h>
-
 #include <string_view>
 #include <tuple>
 #include <type_traits>
@@ -72,8 +70,7 @@ struct Watched {
   static Result call(Arguments... arguments) {
     DeviceIndex device = no_device;
     ((device = device == no_device ? owner_in(arguments) : device), ...);
-    record("call " + std::string(name));
-    if (const Fault* fault = fault_for(name, device)) return strike(*fault, arguments...);
+    if (const Fault* fault = enter_call(name, device)) return strike(*fault, arguments...);
 
     const Result result = inner(arguments...);
     if (succeeded(result)) {
@@ -84,7 +81,6 @@ struct Watched {
   }
 
   static Result strike(const Fault& fault, Arguments... arguments) {
-    while (fault.action == "hang") pause();
     // A driver that reports a failed wait has stopped using the caller's memory, and one that
     // reports a failed build has a log to show.
     if (name == "clFinish" || name == "clWaitForEvents" || name == "clBuildProgram") {

@@ -13,16 +13,22 @@ namespace {
 // As many as are configured, from all real platforms.
 struct RealDevices {
   std::array<cl_platform_id, 4> platforms{};
-  std::vector<cl_device_id> devices{config().devices.size()};
+  std::vector<cl_device_id> devices;
 
   RealDevices() {
+    std::vector<DeviceIndex> played;
+    for (DeviceIndex index = 0; const Device& device : config().devices) {
+      if (device.platform != no_platform) played.push_back(index);
+      ++index;
+    }
+    devices.resize(played.size());
     runtime.clGetPlatformIDs(static_cast<cl_uint>(platforms.size()), platforms.data(), nullptr);
     for (cl_platform_id platform : platforms) {
       const auto room = static_cast<cl_uint>(std::ranges::count(devices, nullptr));
       if (!platform || room == 0) break;
       runtime.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, room, &*(devices.end() - room), nullptr);
     }
-    for (DeviceIndex index = 0; cl_device_id device : devices) owners().set(device, index++);
+    for (auto index = played.begin(); cl_device_id device : devices) owners().set(device, *index++);
   }
 };
 

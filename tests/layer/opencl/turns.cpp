@@ -1,5 +1,7 @@
 // Lets one thread at a time into a runtime that is not safe for threads, as Oclgrind is not.
 
+#include <mutex>
+
 #include "dispatch.hpp"
 
 namespace layer {
