@@ -14,7 +14,7 @@ MAY_USE: dict[str, set[str]] = {
     "topology": {"model", "ports"},
     "stats": {"model"},
     "workloads": {"model", "ports"},
-    "runtimes": {"model", "ports", "workloads"},
+    "runtimes": {"model", "ports"},
     "diagnose": {"model", "stats"},
     "runner": {"model", "stats", "ports", "workloads", "diagnose"},
     "formats": {"model"},

@@ -1,7 +1,7 @@
 add_module(model)
 add_module(topology USES model LINKS ${HWLOC_LIBRARY} ${CMAKE_DL_LIBS})
 add_module(workloads TIMED USES model LINKS Threads::Threads)
-add_module(runtimes TIMED USES model workloads LINKS OpenCL::OpenCL ${CMAKE_DL_LIBS})
+add_module(runtimes TIMED USES model LINKS ${CMAKE_DL_LIBS})
 add_module(diagnose USES model)
 add_module(runner USES model diagnose LINKS Threads::Threads)
 add_module(formats USES model LINKS nlohmann_json::nlohmann_json)
@@ -14,6 +14,7 @@ file(READ runtimes/opencl/kernels.cl kernel_source)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS runtimes/opencl/kernels.cl)
 configure_file(runtimes/opencl/kernel_source.hpp.in generated/kernel_source.hpp @ONLY)
 target_include_directories(pciebw_runtimes PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_include_directories(pciebw_runtimes SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
 # Filling and checking must keep up with memory in every kind of build.
 set_source_files_properties(workloads/pattern.cpp PROPERTIES COMPILE_OPTIONS -O3)
 

@@ -16,7 +16,7 @@ namespace pcie_bandwidth {
 enum class Method {
   queued_copy,           // the driver's copy, not waited for until the batch ends
   blocking_copy,         // the driver's copy, waited for at once
-  batched_copy,          // the driver's copies, many to a call
+  batched_copy,          // the driver's copies, up to half of `buffer_slots` to a call
   kernel_copy,           // a kernel that reads or writes host memory in place
   staged_copy,           // pageable data, passed through pinned chunks by several threads
   pin_and_unpin,         // of `capacity` bytes of pageable memory, which count as moved
@@ -84,7 +84,7 @@ class Stream {
 
   virtual Moved batch(unsigned copies) = 0;
   virtual Checked after_batch() { return {}; }
-  // Spoils the destination after the warm-up, so that only later batches can make it right.
+  // Poisons the destination after the warm-up, so that only later batches can make it right.
   virtual void poison_destination() {}
   // Called once, after the last batch, if the spec says `verify`.
   virtual Checked verify() = 0;

@@ -1,5 +1,6 @@
 #include "runtimes/opencl/api.hpp"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <array>
@@ -13,37 +14,46 @@ struct KnownError {
   ProblemKind kind;
 };
 
-// NVIDIA's driver reports a GPU that has faulted or gone as CL_OUT_OF_RESOURCES.
-constexpr auto known_errors = std::to_array<KnownError>({
-    {CL_DEVICE_NOT_FOUND, "CL_DEVICE_NOT_FOUND", ProblemKind::lost},
-    {CL_DEVICE_NOT_AVAILABLE, "CL_DEVICE_NOT_AVAILABLE", ProblemKind::lost},
-    {CL_OUT_OF_RESOURCES, "CL_OUT_OF_RESOURCES", ProblemKind::lost},
-    {CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST",
-     ProblemKind::lost},
-    {CL_INVALID_DEVICE, "CL_INVALID_DEVICE", ProblemKind::lost},
-    {CL_INVALID_CONTEXT, "CL_INVALID_CONTEXT", ProblemKind::lost},
-    {CL_INVALID_COMMAND_QUEUE, "CL_INVALID_COMMAND_QUEUE", ProblemKind::lost},
-    {CL_MEM_OBJECT_ALLOCATION_FAILURE, "CL_MEM_OBJECT_ALLOCATION_FAILURE",
-     ProblemKind::out_of_memory},
-    {CL_OUT_OF_HOST_MEMORY, "CL_OUT_OF_HOST_MEMORY", ProblemKind::out_of_memory},
-    {CL_MAP_FAILURE, "CL_MAP_FAILURE", ProblemKind::out_of_memory},
-    {CL_INVALID_BUFFER_SIZE, "CL_INVALID_BUFFER_SIZE", ProblemKind::out_of_memory},
-    {CL_COMPILER_NOT_AVAILABLE, "CL_COMPILER_NOT_AVAILABLE", ProblemKind::unsupported},
-    {CL_BUILD_PROGRAM_FAILURE, "CL_BUILD_PROGRAM_FAILURE", ProblemKind::unsupported},
-    {CL_INVALID_WORK_GROUP_SIZE, "CL_INVALID_WORK_GROUP_SIZE", ProblemKind::unsupported},
-    {CL_INVALID_OPERATION, "CL_INVALID_OPERATION", ProblemKind::unsupported},
-});
+#define KNOWN(code, kind) \
+  KnownError { code, #code, ProblemKind::kind }
+constexpr std::array known_errors{
+    KNOWN(CL_DEVICE_NOT_FOUND, lost),
+    KNOWN(CL_DEVICE_NOT_AVAILABLE, lost),
+    KNOWN(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, lost),
+    // NVIDIA's driver reports a GPU that has faulted or gone with these two.
+    KNOWN(CL_OUT_OF_RESOURCES, lost),
+    KnownError{-9999, "error -9999", ProblemKind::lost},
+    // Our handles are valid, so the driver has given up what they stand for.
+    KNOWN(CL_INVALID_DEVICE, lost),
+    KNOWN(CL_INVALID_CONTEXT, lost),
+    KNOWN(CL_INVALID_COMMAND_QUEUE, lost),
+    KNOWN(CL_MEM_OBJECT_ALLOCATION_FAILURE, out_of_memory),
+    KNOWN(CL_OUT_OF_HOST_MEMORY, out_of_memory),
+    KNOWN(CL_MAP_FAILURE, out_of_memory),
+    KNOWN(CL_INVALID_BUFFER_SIZE, out_of_memory),
+    KNOWN(CL_COMPILER_NOT_AVAILABLE, unsupported),
+    KNOWN(CL_BUILD_PROGRAM_FAILURE, unsupported),
+    KNOWN(CL_INVALID_WORK_GROUP_SIZE, unsupported),
+    KNOWN(CL_INVALID_OPERATION, unsupported),
+    KNOWN(CL_INVALID_VALUE, unsupported),
+    KNOWN(CL_INVALID_HOST_PTR, unsupported),
+    KNOWN(CL_INVALID_MEM_OBJECT, unsupported),
+};
+#undef KNOWN
 
 }  // namespace
 
-DeviceError translate(const cl::Error& error) {
+void fail(std::string_view call, cl_int status) {
   for (const KnownError& known : known_errors) {
-    if (known.code != error.err()) continue;
-    return {known.kind, fmt::format("{} failed with {}", error.what(), known.name)};
+    if (known.code != status) continue;
+    throw DeviceError(known.kind, fmt::format("{} failed with {}", call, known.name));
   }
-  return {ProblemKind::lost, fmt::format("{} failed with error {}", error.what(), error.err())};
+  throw DeviceError(ProblemKind::unsupported, fmt::format("{} failed with error {}", call, status));
 }
 
-std::string describe(const cl::Error& error) { return translate(error).what(); }
+void* loader_function(const char* name) {
+  static void* const loader = dlopen("libOpenCL.so.1", RTLD_LAZY | RTLD_LOCAL);  // stays loaded
+  return loader == nullptr ? nullptr : dlsym(loader, name);
+}
 
 }  // namespace pcie_bandwidth::opencl

@@ -1,119 +1,220 @@
 #include "runtimes/opencl/device.hpp"
 
-#include "workloads/workloads.hpp"
-
+#include <algorithm>
 #include <array>
+#include <mutex>
+#include <utility>
+#include <vector>
 
-#include "runtimes/opencl/methods/methods.hpp"
+#include "kernel_source.hpp"
+#include "runtimes/opencl/identity.hpp"
+#include "runtimes/opencl/queue.hpp"
 
 namespace pcie_bandwidth::opencl {
 namespace {
 
-std::unique_ptr<Stream> open_method(const StreamSetup& setup) {
-  switch (setup.spec.method) {
-    case Method::queued_copy:
-    case Method::blocking_copy:
-      return open_driver_copy(setup);
-    case Method::batched_copy:
-      throw DeviceError(ProblemKind::unsupported, "OpenCL has no batched copies");
-    case Method::kernel_copy:
-      return open_kernel_copy(setup);
-    case Method::staged_copy:
-      return open_staged_copy(setup);
-    case Method::pin_and_unpin:
-      return open_pin_and_unpin(setup);
-    case Method::host_read:
-      return open_host_read(setup);
-    case Method::round_trip:
-    case Method::round_trip_both_ways:
-      return open_round_trip(setup);
-    case Method::wake:
-      return open_wake(setup);
-  }
-  throw std::logic_error("no such method");
-}
+// cl_amd_copy_buffer_p2p has these, but Khronos's header lacks them.
+constexpr cl_device_info amd_peer_count = 0x4088;
+constexpr cl_device_info amd_peers = 0x4089;
 
-// OpenCL's errors do not leave this module.
-template <typename Call>
-auto translating(const Call& call) {
-  try {
-    return call();
-  } catch (const cl::Error& error) {
-    throw translate(error);
-  }
-}
-
-class TranslatingStream : public Stream {
+// OpenCL has no call to pin memory. Runtimes pin a host buffer, and know its address once mapped.
+class MappedBuffer : public PinnedMemory {
  public:
-  TranslatingStream(StreamResources& lane, const StreamSpec& spec, const Numa& numa,
-                    Heartbeat heartbeat)
-      : work_(numa, spec.helper_cores, std::move(heartbeat)), inner_(translating([&] {
-          return open_method({lane, spec, work_});
-        })) {}
+  MappedBuffer(cl_mem made, Bytes size, HostUse use, Queue& queue)
+      : buffer_(made),
+        size_(size),
+        // A runtime may copy a buffer to the card when a map for writing ends.
+        flags_(use == HostUse::copy_source ? CL_MAP_READ : CL_MAP_READ | CL_MAP_WRITE),
+        queue_(static_cast<OpenClQueue&>(queue)) {}
+  MappedBuffer(const MappedBuffer&) = delete;
+  MappedBuffer& operator=(const MappedBuffer&) = delete;
+  ~MappedBuffer() override {
+    if (mapped_ != nullptr) unmap();
+    queue_.drain();
+  }
 
-  Moved batch(unsigned copies) override {
-    return translating([&] { return inner_->batch(copies); });
+  std::span<std::byte> bytes() override {
+    if (mapped_ == nullptr) {
+      mapped_ = OPENCL(clEnqueueMapBuffer)
+                    .make(queue_.handle(), handle_of(buffer_), cl_bool{CL_TRUE}, flags_, 0U,
+                          size_.count(), 0U, nullptr, nullptr);
+    }
+    return {static_cast<std::byte*>(mapped_), size_.count()};
   }
-  Checked after_batch() override {
-    return translating([&] { return inner_->after_batch(); });
+
+  const Buffer& for_kernels() override {
+    if (mapped_ != nullptr) {
+      check("clEnqueueUnmapMemObject", unmap());
+      queue_.finish();
+    }
+    return buffer_;
   }
-  void poison_destination() override {
-    translating([&] { inner_->poison_destination(); });
-  }
-  Checked verify() override {
-    return translating([&] { return inner_->verify(); });
-  }
-  HostFacts host_facts() const override { return inner_->host_facts(); }
 
  private:
-  HostWork work_;
-  std::unique_ptr<Stream> inner_;
+  cl_int unmap() {
+    return OPENCL(clEnqueueUnmapMemObject)
+        .unchecked(queue_.handle(), handle_of(buffer_), std::exchange(mapped_, nullptr), 0U,
+                   nullptr, nullptr);
+  }
+
+  OpenClBuffer buffer_;
+  Bytes size_;
+  cl_map_flags flags_;
+  OpenClQueue& queue_;
+  void* mapped_ = nullptr;
 };
 
-class OpenClDevice : public Device, public StreamFactory {
+class OpenClDevice : public Device {
  public:
-  OpenClDevice(const cl::Device& device)
-      : context_(device), lanes_{StreamResources(context_), StreamResources(context_)} {}
+  OpenClDevice(cl_device_id id, const std::string& runtime)
+      : id_(id),
+        extensions_(id),
+        quirks_{.finish_needs_marker = runtime == "rusticl", .failures_need_events = is_amd()} {}
 
-  std::unique_ptr<Stream> open(const StreamSpec& spec, Heartbeat heartbeat) override {
-    return std::make_unique<TranslatingStream>(lanes_.at(spec.channel), spec, *numa_,
-                                               std::move(heartbeat));
+  Capabilities capabilities() const {
+    const bool keeps_on_host = is_nvidia() || is_intel();
+    return {.peer_copies = extensions_.has("cl_amd_copy_buffer_p2p"),
+            .kernels_use_own_pages = !keeps_on_host,
+            .kernels_use_driver_memory = keeps_on_host};
   }
 
-  // The streams above do not go through the primitives yet.
-  [[noreturn]] static void missing() { throw std::logic_error("no such primitive"); }
-  std::unique_ptr<pcie_bandwidth::Queue> make_queue() override { missing(); }
-  std::unique_ptr<Kernel> make_kernel(KernelName) override { missing(); }
-  ComputeUnits compute_units() override { missing(); }
-  std::unique_ptr<Buffer> allocate(Bytes) override { missing(); }
-  std::unique_ptr<PinnedMemory> allocate_pinned(Bytes, HostUse, pcie_bandwidth::Queue&) override {
-    missing();
+  std::unique_ptr<Queue> make_queue() override {
+    return std::make_unique<OpenClQueue>(context(), id_, quirks_);
   }
-  std::unique_ptr<PinnedMemory> pin(std::span<std::byte>, HostUse,
-                                    pcie_bandwidth::Queue&) override {
-    missing();
-  }
-  bool can_access(const Device&) override { missing(); }
-  std::unique_ptr<PeerAccess> enable_access(Device&) override { missing(); }
 
-  std::shared_ptr<const Numa> numa_;
+  std::unique_ptr<Kernel> make_kernel(KernelName name) override {
+    return std::make_unique<OpenClKernel>(
+        OPENCL(clCreateKernel).make(program(), std::string(name_of(name)).c_str()), id_);
+  }
+
+  ComputeUnits compute_units() override {
+    return {.count = info<cl_uint>(id_, CL_DEVICE_MAX_COMPUTE_UNITS),
+            .serial = info<cl_device_local_mem_type>(id_, CL_DEVICE_LOCAL_MEM_TYPE) != CL_LOCAL};
+  }
+
+  std::unique_ptr<Buffer> allocate(Bytes size) override {
+    // On a full card, AMD's runtime would quietly put the buffer in host memory.
+    if (is_amd()) {
+      const auto free_kib = ask<std::array<std::size_t, 2>>(id_, CL_DEVICE_GLOBAL_FREE_MEMORY_AMD);
+      if (free_kib && 1_KiB * free_kib->front() < size) {
+        throw DeviceError(ProblemKind::out_of_memory,
+                          "the card has only " + to_string(1_KiB * free_kib->front()) + " free");
+      }
+    }
+    return std::make_unique<OpenClBuffer>(make_buffer(0, size, nullptr));
+  }
+
+  std::unique_ptr<PinnedMemory> allocate_pinned(Bytes size, HostUse use, Queue& queue) override {
+    const bool for_kernels = use == HostUse::kernels;
+    // Intel's runtime would give kernels a second copy on the card. But it does not register the
+    // map of a buffer with this flag, so its copies would take that for pageable memory.
+    const cl_mem_flags on_host = for_kernels && is_intel() ? CL_MEM_FORCE_HOST_MEMORY_INTEL : 0;
+    cl_mem made = for_kernels && is_nvidia()
+                      ? make_nvidia_host_buffer(size)
+                      : make_buffer(CL_MEM_ALLOC_HOST_PTR | on_host, size, nullptr);
+    return std::make_unique<MappedBuffer>(made, size, use, queue);
+  }
+
+  std::unique_ptr<PinnedMemory> pin(std::span<std::byte> pages, HostUse use,
+                                    Queue& queue) override {
+    const Bytes size(pages.size());
+    auto pinned = std::make_unique<MappedBuffer>(
+        make_buffer(CL_MEM_USE_HOST_PTR, size, pages.data()), size, use, queue);
+    if (use != HostUse::kernels) pinned->bytes();  // some runtimes only refuse at the first map
+    return pinned;
+  }
+
+  // The extension is always advertised. A copy to a GPU that is not on this list goes through the
+  // host without a word, or meets a null buffer.
+  bool can_access(const Device& peer) override {
+    const auto* other = dynamic_cast<const OpenClDevice*>(&peer);
+    if (other == nullptr || !capabilities().peer_copies) return false;
+    // The list cannot be asked for its size, nor be read when it is empty.
+    std::vector<cl_device_id> peers(info<cl_uint>(id_, amd_peer_count));
+    if (peers.empty()) return false;
+    OPENCL(clGetDeviceInfo)(id_, amd_peers, std::span(peers).size_bytes(), peers.data(), nullptr);
+    return std::ranges::count(peers, other->id_) > 0;
+  }
+
+  std::unique_ptr<PeerAccess> enable_access(Device& peer) override {
+    if (!can_access(peer)) {
+      throw DeviceError(ProblemKind::unsupported, "the driver grants no direct access");
+    }
+    return std::make_unique<AmdPeerAccess>(
+        extension<AmdPeerAccess::CopyToPeer>("clEnqueueCopyBufferP2PAMD"));
+  }
 
  private:
-  Context context_;
-  std::array<StreamResources, 2> lanes_;
+  bool is_amd() const { return extensions_.has("cl_amd_device_attribute_query"); }
+  bool is_intel() const { return extensions_.has("cl_intel_mem_force_host_memory"); }
+  bool is_nvidia() const { return extensions_.has("cl_nv_create_buffer"); }
+
+  cl_context context() {
+    const std::lock_guard lock(mutex_);
+    if (!context_) {
+      context_.reset(OPENCL(clCreateContext).make(nullptr, 1U, &id_, nullptr, nullptr));
+    }
+    return context_.get();
+  }
+
+  cl_program program() {
+    cl_context owner = context();
+    const std::lock_guard lock(mutex_);
+    if (!program_) {
+      const char* source = kernel_source;
+      Owned<cl_program> made(OPENCL(clCreateProgramWithSource).make(owner, 1U, &source, nullptr));
+      OPENCL(clBuildProgram)(made.get(), 1U, &id_, nullptr, nullptr, nullptr);
+      program_ = std::move(made);
+    }
+    return program_.get();
+  }
+
+  cl_mem make_buffer(cl_mem_flags flags, Bytes size, std::byte* pages) {
+    return OPENCL(clCreateBuffer).make(context(), CL_MEM_READ_WRITE | flags, size.count(), pages);
+  }
+
+  // NVIDIA's runtime moves every standard kind of buffer to the card when a kernel uses it.
+  cl_mem make_nvidia_host_buffer(Bytes size) {
+    using Create = cl_mem (*)(cl_context, cl_mem_flags, cl_bitfield, std::size_t, void*, cl_int*);
+    constexpr cl_bitfield location_host = 1;
+    cl_int status = CL_SUCCESS;
+    cl_mem made = extension<Create>("clCreateBufferNV")(context(), CL_MEM_READ_WRITE, location_host,
+                                                        size.count(), nullptr, &status);
+    check("clCreateBufferNV", status);
+    return made;
+  }
+
+  template <typename Pointer>
+  Pointer extension(const std::string& name) const {
+    void* found = OPENCL(clGetExtensionFunctionAddressForPlatform)
+                      .unchecked(info<cl_platform_id>(id_, CL_DEVICE_PLATFORM), name.c_str());
+    if (found == nullptr) throw DeviceError(ProblemKind::unsupported, name + " is missing");
+    return reinterpret_cast<Pointer>(found);
+  }
+
+  cl_device_id id_;
+  Extensions extensions_;
+  OpenClQueue::Quirks quirks_;
+  std::mutex mutex_;
+  Owned<cl_context> context_;
+  Owned<cl_program> program_;
 };
 
 }  // namespace
 
-std::shared_ptr<Device> make_device(const cl::Device& device) {
-  return std::make_shared<OpenClDevice>(device);
+RuntimeDevice runtime_device(cl_device_id device, const std::string& runtime, unsigned platform) {
+  const auto driven = std::make_shared<OpenClDevice>(device, runtime);
+  RuntimeDevice listed{
+      .gpu = identify(device),
+      .largest_buffer = Bytes(info<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE)),
+      .capabilities = driven->capabilities(),
+      .platform = platform,
+      .device = driven};
+  listed.gpu.runtime = runtime;
+  listed.gpu.api = Api::opencl;
+  // Mesa's runtimes move every transfer through the CPU, whatever kind of memory it is from.
+  listed.gpu.pins_memory = runtime != "rusticl" && runtime != "Clover";
+  return listed;
 }
 
 }  // namespace pcie_bandwidth::opencl
-
-std::shared_ptr<pcie_bandwidth::StreamFactory> pcie_bandwidth::workloads::streams_on(
-    const RuntimeDevice& device, std::shared_ptr<const Numa> numa) {
-  auto streams = std::static_pointer_cast<opencl::OpenClDevice>(device.device);
-  streams->numa_ = std::move(numa);
-  return streams;
-}

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <memory>
+#include <string>
 
-#include "ports/numa.hpp"
 #include "runtimes/opencl/api.hpp"
 
 namespace pcie_bandwidth::opencl {
 
-std::shared_ptr<Device> make_device(const cl::Device& device);
+// Makes no context. `runtime` is the name of the device's platform.
+RuntimeDevice runtime_device(cl_device_id device, const std::string& runtime, unsigned platform);
 
 }  // namespace pcie_bandwidth::opencl

@@ -4,33 +4,19 @@
 
 #include "model/text.hpp"
 #include "runtimes/opencl/device.hpp"
-#include "runtimes/opencl/identity.hpp"
 #include "runtimes/opencl/platforms.hpp"
 
 namespace pcie_bandwidth::opencl {
 namespace {
 
-std::vector<cl::Device> devices_of(const cl::Platform& platform, cl_device_type type) {
-  std::vector<cl::Device> devices;
-  try {
-    platform.getDevices(type, &devices);
-  } catch (const cl::Error& error) {
-    if (error.err() != CL_DEVICE_NOT_FOUND) throw;
-  }
+std::vector<cl_device_id> devices_of(cl_platform_id platform, cl_device_type type) {
+  cl_uint count = 0;
+  const cl_int status = OPENCL(clGetDeviceIDs).unchecked(platform, type, 0U, nullptr, &count);
+  if (status == CL_DEVICE_NOT_FOUND) return {};
+  check("clGetDeviceIDs", status);
+  std::vector<cl_device_id> devices(count);
+  if (count > 0) OPENCL(clGetDeviceIDs)(platform, type, count, devices.data(), nullptr);
   return devices;
-}
-
-RuntimeDevice runtime_device(const cl::Device& device, const std::string& runtime,
-                             unsigned platform) {
-  RuntimeDevice offer{.gpu = identify(device),
-                      .largest_buffer = Bytes(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()),
-                      .platform = platform,
-                      .device = make_device(device)};
-  offer.gpu.runtime = runtime;
-  offer.gpu.api = Api::opencl;
-  // Mesa's runtimes move every transfer through the CPU, whatever kind of memory it is from.
-  offer.gpu.pins_memory = runtime != "rusticl" && runtime != "Clover";
-  return offer;
 }
 
 }  // namespace
@@ -44,16 +30,17 @@ Discovery discover() {
   const auto attempt = [&](const std::string& what, const auto& step) {
     try {
       step();
-    } catch (const cl::Error& error) {
-      found.failures.push_back(what + " was passed over: " + describe(error) + ".");
+    } catch (const DeviceError& error) {
+      found.failures.push_back(what + " was passed over: " + error.what() + ".");
     }
   };
   const auto platforms = all_platforms(found.failures);
   for (const cl_device_type type : {CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_CPU}) {
     for (unsigned position = 0; position < platforms.size(); ++position) {
       attempt("An OpenCL platform", [&] {
-        const std::string runtime(trimmed(platforms[position].getInfo<CL_PLATFORM_NAME>()));
-        for (const cl::Device& device : devices_of(platforms[position], type)) {
+        const std::string runtime(trimmed(
+            OPENCL(clGetPlatformInfo).get<std::string>(platforms[position], CL_PLATFORM_NAME)));
+        for (cl_device_id device : devices_of(platforms[position], type)) {
           attempt("A device of " + runtime,
                   [&] { found.devices.push_back(runtime_device(device, runtime, position)); });
         }

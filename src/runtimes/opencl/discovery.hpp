@@ -1,9 +1,6 @@
 #pragma once
 
-#include <memory>
-
-#include "ports/numa.hpp"
-#include "workloads/stream.hpp"
+#include "ports/runtime.hpp"
 
 namespace pcie_bandwidth::opencl {
 

@@ -30,7 +30,7 @@ PciAddress address_of(cl_uint domain, cl_uint bus, cl_uint device, cl_uint funct
           static_cast<std::uint8_t>(function)};
 }
 
-void locate(Gpu& gpu, const cl::Device& device, const Extensions& extensions) {
+void locate(Gpu& gpu, cl_device_id device, const Extensions& extensions) {
   if (extensions.has("cl_khr_pci_bus_info")) {
     if (const auto at = ask<cl_device_pci_bus_info_khr>(device, CL_DEVICE_PCI_BUS_INFO_KHR)) {
       gpu.pci = address_of(at->pci_domain, at->pci_bus, at->pci_device, at->pci_function);
@@ -53,12 +53,12 @@ void locate(Gpu& gpu, const cl::Device& device, const Extensions& extensions) {
   }
 }
 
-std::optional<std::string> text_of(const cl::Device& device, cl_device_info query) {
+std::optional<std::string> text_of(cl_device_id device, cl_device_info query) {
   const std::string text(trimmed(ask<std::string>(device, query).value_or("")));
   return text.empty() ? std::nullopt : std::optional(text);
 }
 
-std::optional<std::string> uuid_of(const cl::Device& device) {
+std::optional<std::string> uuid_of(cl_device_id device) {
   const auto bytes = ask<std::array<cl_uchar, CL_UUID_SIZE_KHR>>(device, CL_DEVICE_UUID_KHR);
   if (!bytes || std::ranges::count(*bytes, 0) == CL_UUID_SIZE_KHR) return std::nullopt;
   std::string text;
@@ -69,20 +69,20 @@ std::optional<std::string> uuid_of(const cl::Device& device) {
   return text;
 }
 
-GpuKind kind_of(const cl::Device& device) {
-  if ((device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU) == 0) return GpuKind::cpu;
-  const bool shares_memory = device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() == CL_TRUE;
+GpuKind kind_of(cl_device_id device) {
+  if ((info<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) == 0) return GpuKind::cpu;
+  const bool shares_memory = info<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_TRUE;
   return shares_memory ? GpuKind::integrated : GpuKind::discrete;
 }
 
 }  // namespace
 
-Gpu identify(const cl::Device& device) {
+Gpu identify(cl_device_id device) {
   const Extensions extensions(device);
-  Gpu gpu{.name = std::string(trimmed(device.getInfo<CL_DEVICE_NAME>())),
+  Gpu gpu{.name = std::string(trimmed(info<std::string>(device, CL_DEVICE_NAME))),
           .vendor = text_of(device, CL_DEVICE_VENDOR),
           .kind = kind_of(device),
-          .memory = Bytes(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>()),
+          .memory = Bytes(info<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE)),
           .driver = text_of(device, CL_DRIVER_VERSION)};
   if (gpu.kind != GpuKind::discrete) gpu.attachment = Attachment::shared_memory;
   if (gpu.kind == GpuKind::cpu) return gpu;

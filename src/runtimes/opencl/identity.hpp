@@ -6,6 +6,6 @@
 namespace pcie_bandwidth::opencl {
 
 // What OpenCL knows of a device: its name, kind, memory, PCI address and UUID.
-Gpu identify(const cl::Device& device);
+Gpu identify(cl_device_id device);
 
 }  // namespace pcie_bandwidth::opencl

@@ -7,7 +7,8 @@
 
 namespace pcie_bandwidth::opencl {
 
-// The loader's platforms, each once, then NVIDIA's if it is installed but not registered.
-std::vector<cl::Platform> all_platforms(std::vector<std::string>& notes);
+// The platforms of the registered drivers, each once, then NVIDIA's if it is installed but not
+// registered. The machine need not have a loader.
+std::vector<cl_platform_id> all_platforms(std::vector<std::string>& failures);
 
 }  // namespace pcie_bandwidth::opencl

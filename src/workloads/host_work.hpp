@@ -3,13 +3,11 @@
 #include <functional>
 #include <span>
 
-#include "runtimes/opencl/thread_pool.hpp"
 #include "workloads/pattern.hpp"
 #include "workloads/stream.hpp"
+#include "workloads/thread_pool.hpp"
 
-namespace pcie_bandwidth::opencl {
-
-using workloads::Pattern;
+namespace pcie_bandwidth::workloads {
 
 // The untimed work of one stream on host memory. One core fills or checks a tenth of what a fast
 // link moves, so several share it.
@@ -35,7 +33,7 @@ class HostWork {
   const Numa& numa_;
   std::vector<CoreId> cores_;
   Heartbeat heartbeat_;
-  mutable std::optional<ThreadPool> pool_;  // hired for the first large job
+  mutable std::optional<ThreadPool> pool_;  // started for the first large job
 };
 
 template <typename Byte>
@@ -43,4 +41,4 @@ std::span<Byte> part_of(std::span<Byte> memory, Bytes offset, Bytes size) {
   return memory.subspan(offset.count(), size.count());
 }
 
-}  // namespace pcie_bandwidth::opencl
+}  // namespace pcie_bandwidth::workloads

@@ -9,7 +9,7 @@
 
 #include "ports/numa.hpp"
 
-namespace pcie_bandwidth::opencl {
+namespace pcie_bandwidth::workloads {
 
 // Threads on given cores that do one job together, any number of times.
 class ThreadPool {
@@ -35,4 +35,4 @@ class ThreadPool {
   std::vector<std::jthread> threads_;  // last, so that they end first
 };
 
-}  // namespace pcie_bandwidth::opencl
+}  // namespace pcie_bandwidth::workloads

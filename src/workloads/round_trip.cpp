@@ -2,11 +2,11 @@
 #include <deque>
 #include <utility>
 
-#include "runtimes/opencl/batch_wait.hpp"
-#include "runtimes/opencl/device_pattern.hpp"
-#include "runtimes/opencl/methods/methods.hpp"
+#include "workloads/batch_wait.hpp"
+#include "workloads/device_pattern.hpp"
+#include "workloads/methods.hpp"
 
-namespace pcie_bandwidth::opencl {
+namespace pcie_bandwidth::workloads {
 namespace {
 
 // Checks every byte at the link's speed. Each pass has a pattern of its own, and four steps:
@@ -18,35 +18,34 @@ namespace {
 // because that copy tells which direction did any damage.
 class RoundTrip : public Stream {
  public:
-  explicit RoundTrip(const StreamSetup& setup)
-      : spec_(setup.spec),
+  explicit RoundTrip(StreamResources with)
+      : with_(std::move(with)),
         both_ways_(spec_.method == Method::round_trip_both_ways),
         turn_(spec_.size * spec_.transfers_per_turn),
-        down_(setup.lane.queue()),
-        up_(both_ways_ ? setup.lane.context().make_queue() : down_),
-        side_(setup.lane.context().make_queue()),
-        on_device_(setup.lane.context(), side_) {
-    for (unsigned count = 0; count < 2; ++count) {
-      sources_.push_back(setup.lane.context().make_device_buffer(turn_));
-      sinks_.push_back(setup.lane.context().make_device_buffer(turn_));
+        down_(with_.channel.queue()),
+        up_(both_ways_ ? with_.channel.queue(Channel::Role::opposite_copies) : down_),
+        side_(with_.channel.queue(Channel::Role::kernels)),
+        fill_(with_.device, side_),
+        check_(with_, side_) {
+    for (auto* buffers : {&sources_, &sinks_, &sources_, &sinks_}) {
+      buffers->emplace_back(with_.device_buffer(Purpose::copies, turn_))->filled = 0_B;
     }
     for (unsigned count = 0; count < (both_ways_ ? 3U : 2U); ++count) {
-      hosts_.push_back(allocate_for_copies(setup.lane, setup.work, spec_.host, turn_));
+      HostBuffer& host =
+          *hosts_.emplace_back(with_.host_buffer(Purpose::copies, spec_.host, turn_));
+      host.overwritten = std::max(host.overwritten, turn_);
     }
-    facts_ = hosts_.front()->facts(setup.work.numa());
+    facts_ = hosts_.front()->facts(with_.work->numa());
     fill_next_source();
     side_.finish();
   }
-  RoundTrip(const RoundTrip&) = delete;
-  RoundTrip& operator=(const RoundTrip&) = delete;
-  ~RoundTrip() override { up_.drain(); }
 
   Moved batch(unsigned /*copies*/) override { return turn(both_ways_ || sent_ == returned_); }
 
   Checked after_batch() override {
     side_.finish();
     if (!std::exchange(checking_, false)) return {};
-    const auto corruption = judge(on_device_.finish_check());
+    const auto corruption = judge(check_.finish());
     ++checked_;
     patterns_.pop_front();
     if (corruption) return {.corruptions = {*corruption}};
@@ -75,14 +74,14 @@ class RoundTrip : public Stream {
     const bool give_back = returned_ < sent_;
     for (unsigned transfer = 0; transfer < spec_.transfers_per_turn; ++transfer) {
       const Bytes at = spec_.size * transfer;
-      if (send) down_.enqueue_copy(Direction::d2h, source(sent_), at, host(sent_, at));
-      if (give_back) up_.enqueue_copy(Direction::h2d, sink(returned_), at, host(returned_, at));
+      if (send) down_.copy(Direction::d2h, source(sent_), part(sent_, at));
+      if (give_back) up_.copy(Direction::h2d, sink(returned_), part(returned_, at));
     }
     down_.flush();
     up_.flush();
     if (send) fill_next_source();
     checking_ = spec_.verify && checked_ < returned_;
-    if (checking_) on_device_.start_check(sink(checked_), 0_B, turn_, patterns_.front());
+    if (checking_) check_.start(sink(checked_), 0_B, turn_, patterns_.front());
     side_.flush();
     wait_.finish(down_);
     if (both_ways_) wait_.finish(up_);
@@ -93,11 +92,11 @@ class RoundTrip : public Stream {
 
   void fill_next_source() {
     const Pattern pattern = Pattern::fresh();
-    on_device_.fill(source(filled_++), turn_, pattern);
+    fill_.start(source(filled_++), turn_, pattern);
     if (spec_.verify) patterns_.push_back(pattern);
   }
 
-  std::optional<Corruption> judge(const DevicePattern::Answer& answer) {
+  std::optional<Corruption> judge(const DeviceCheck::Answer& answer) {
     if (!answer.wrong_word) return answer.damaged;
     const Bytes at = *answer.wrong_word;
     const Bytes size = std::min(Pattern::word_size, turn_ - at);
@@ -107,7 +106,7 @@ class RoundTrip : public Stream {
       corruption->direction = Direction::d2h;
     } else {
       std::vector<std::byte> arrived(size.count());
-      side_.copy_now(Direction::d2h, sink(checked_), at, arrived);
+      side_.copy_now(Direction::d2h, sink(checked_), {at, arrived});
       // If the word is right after all, the card misread it, and neither direction is to blame.
       corruption = pattern.check(arrived, at).value_or(Corruption{.offset = at});
       if (!corruption->found.empty()) corruption->direction = Direction::h2d;
@@ -116,23 +115,27 @@ class RoundTrip : public Stream {
     return corruption;
   }
 
-  const cl::Buffer& source(Pass pass) const { return sources_[pass % sources_.size()]; }
-  const cl::Buffer& sink(Pass pass) const { return sinks_[pass % sinks_.size()]; }
+  const Buffer& source(Pass pass) const { return *sources_[pass % sources_.size()]->memory; }
+  const Buffer& sink(Pass pass) const { return *sinks_[pass % sinks_.size()]->memory; }
   HostBuffer& host_of(Pass pass) const { return *hosts_[pass % hosts_.size()]; }
-  std::span<std::byte> host(Pass pass, Bytes at) const {
-    return part_of(host_of(pass).bytes(), at, spec_.size);
+  Copy part(Pass pass, Bytes at) const {
+    return {at, part_of(host_of(pass).bytes(), at, spec_.size)};
   }
 
-  StreamSpec spec_;
+  StreamResources with_;
+  const StreamSpec& spec_ = with_.spec;
   bool both_ways_;
   Bytes turn_;
-  Queue down_;
-  Queue up_;
-  Queue side_;
-  DevicePattern on_device_;
-  std::vector<cl::Buffer> sources_;
-  std::vector<cl::Buffer> sinks_;
-  std::vector<std::unique_ptr<HostBuffer>> hosts_;
+  Queue& down_;
+  Queue& up_;
+  Queue& side_;
+  std::vector<Lease<DeviceBuffer>> sources_;
+  std::vector<Lease<DeviceBuffer>> sinks_;
+  std::vector<Lease<HostBuffer>> hosts_;
+  DrainAtEnd drain_down_{down_};
+  DrainAtEnd drain_up_{up_};
+  DeviceFill fill_;
+  DeviceCheck check_;  // drains the third queue
   HostFacts facts_;
   BatchWait wait_{spec_.shares_core};
 
@@ -147,8 +150,8 @@ class RoundTrip : public Stream {
 
 }  // namespace
 
-std::unique_ptr<Stream> open_round_trip(const StreamSetup& setup) {
-  return std::make_unique<RoundTrip>(setup);
+std::unique_ptr<Stream> open_round_trip(StreamResources with) {
+  return std::make_unique<RoundTrip>(std::move(with));
 }
 
-}  // namespace pcie_bandwidth::opencl
+}  // namespace pcie_bandwidth::workloads

@@ -6,10 +6,10 @@
 #include <emmintrin.h>
 #endif
 
-#include "runtimes/opencl/methods/transfer.hpp"
-#include "runtimes/opencl/thread_pool.hpp"
+#include "workloads/thread_pool.hpp"
+#include "workloads/transfer.hpp"
 
-namespace pcie_bandwidth::opencl {
+namespace pcie_bandwidth::workloads {
 namespace {
 
 // Plain stores would first read the destination into the cache, which costs a quarter of the rate.
@@ -29,14 +29,12 @@ void copy_past_cache(std::span<std::byte> to, std::span<const std::byte> from) {
 // Each thread has two pinned chunks: it copies into or out of one while the link moves the other.
 class StagedCopy : public Transfer {
  public:
-  explicit StagedCopy(const StreamSetup& setup)
-      : Transfer(setup, Purpose::copies),
-        pinned_(lane_
-                    .host_buffer(Purpose::staging,
-                                 {Memory::pinned, spec_.host.pinning, spec_.host.node},
-                                 spec_.staging.chunk * 2 * spec_.staging.threads, work_)
-                    .bytes()),
-        pool_(work_.numa(), spec_.helper_cores, spec_.staging.threads) {}
+  explicit StagedCopy(StreamResources with)
+      : Transfer(std::move(with)),
+        chunks_(with_.host_buffer(Purpose::staging,
+                                  {Memory::pinned, spec_.host.pinning, spec_.host.node},
+                                  spec_.staging.chunk * 2 * spec_.staging.threads)),
+        pool_(with_.work->numa(), spec_.helper_cores, spec_.staging.threads) {}
 
   Moved batch(unsigned copies) override {
     for (unsigned copy = 0; copy < copies; ++copy) {
@@ -50,7 +48,7 @@ class StagedCopy : public Transfer {
   struct InFlight {
     std::span<std::byte> pageable;
     std::span<std::byte> pinned;
-    cl::Event done;
+    std::unique_ptr<Event> done;
   };
 
   void stage(unsigned thread) {
@@ -61,34 +59,36 @@ class StagedCopy : public Transfer {
       InFlight& slot = slots.at(turn);
       complete(slot);
       const Bytes size = std::min(chunk, spec_.size - offset);
-      slot.pageable = part_of(host_.bytes(), offset, size);
+      slot.pageable = part_of(pageable_, offset, size);
       slot.pinned = part_of(pinned_, chunk * (2 * thread + turn), size);
       if (spec_.direction == Direction::h2d) {
         std::memcpy(slot.pinned.data(), slot.pageable.data(), size.count());
       }
-      queue_.enqueue_copy(spec_.direction, device_, offset, slot.pinned, &slot.done);
-      queue_.flush();
+      slot.done = queue_.start_copy(spec_.direction, device(), {offset, slot.pinned});
     }
     complete(slots.at(turn));
     complete(slots.at(turn ^ 1U));
   }
 
   void complete(InFlight& slot) const {
-    if (slot.done() == nullptr) return;
-    slot.done.wait();
+    if (!slot.done) return;
+    slot.done->wait();
     if (spec_.direction == Direction::d2h) copy_past_cache(slot.pageable, slot.pinned);
     slot.done = nullptr;
   }
 
-  std::span<std::byte> pinned_;
+  Lease<HostBuffer> chunks_;
+  DrainAtEnd drain_chunks_{queue_};
+  std::span<std::byte> pageable_ = host_->bytes();
+  std::span<std::byte> pinned_ = chunks_->bytes();
   std::atomic<std::uint64_t> next_chunk_ = 0;
   ThreadPool pool_;
 };
 
 }  // namespace
 
-std::unique_ptr<Stream> open_staged_copy(const StreamSetup& setup) {
-  return std::make_unique<StagedCopy>(setup);
+std::unique_ptr<Stream> open_staged_copy(StreamResources with) {
+  return std::make_unique<StagedCopy>(std::move(with));
 }
 
-}  // namespace pcie_bandwidth::opencl
+}  // namespace pcie_bandwidth::workloads

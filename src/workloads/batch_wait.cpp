@@ -1,11 +1,11 @@
-#include "runtimes/opencl/batch_wait.hpp"
+#include "workloads/batch_wait.hpp"
 
 #include <sys/prctl.h>
 
 #include <ctime>
 #include <thread>
 
-namespace pcie_bandwidth::opencl {
+namespace pcie_bandwidth::workloads {
 namespace {
 
 using namespace std::chrono_literals;
@@ -25,14 +25,10 @@ Duration own_cpu_time() {
 
 }  // namespace
 
-void BatchWait::finish(const Queue& queue) {
+void BatchWait::finish(Queue& queue) {
   if (naps_) {
-    cl::Event done;
-    queue.enqueueMarkerWithWaitList(nullptr, &done);
-    queue.flush();
-    while (done.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_COMPLETE) {
-      std::this_thread::sleep_for(nap);
-    }
+    const auto end = queue.mark();
+    while (!end->done()) std::this_thread::sleep_for(nap);
   }
   if (naps_ || !shares_core_) return queue.finish();
   const Duration before = own_cpu_time();
@@ -41,4 +37,4 @@ void BatchWait::finish(const Queue& queue) {
   if (naps_) prctl(PR_SET_TIMERSLACK, timer_slack.count());
 }
 
-}  // namespace pcie_bandwidth::opencl
+}  // namespace pcie_bandwidth::workloads

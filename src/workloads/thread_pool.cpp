@@ -1,8 +1,8 @@
-#include "runtimes/opencl/thread_pool.hpp"
+#include "workloads/thread_pool.hpp"
 
 #include <utility>
 
-namespace pcie_bandwidth::opencl {
+namespace pcie_bandwidth::workloads {
 
 ThreadPool::ThreadPool(const Numa& numa, const std::vector<CoreId>& cores, unsigned members) {
   for (unsigned member = 0; member < members; ++member) {
@@ -47,4 +47,4 @@ void ThreadPool::attempt(const std::function<void()>& work) {
   }
 }
 
-}  // namespace pcie_bandwidth::opencl
+}  // namespace pcie_bandwidth::workloads

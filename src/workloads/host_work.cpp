@@ -1,11 +1,11 @@
-#include "runtimes/opencl/host_work.hpp"
+#include "workloads/host_work.hpp"
 
 #include <algorithm>
 #include <atomic>
 #include <cstring>
 #include <mutex>
 
-namespace pcie_bandwidth::opencl {
+namespace pcie_bandwidth::workloads {
 namespace {
 
 constexpr std::size_t most_helpers = 7;
@@ -67,4 +67,4 @@ std::optional<Corruption> HostWork::check(std::span<const std::byte> part, Bytes
   return first;
 }
 
-}  // namespace pcie_bandwidth::opencl
+}  // namespace pcie_bandwidth::workloads

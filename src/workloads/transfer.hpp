@@ -1,18 +1,15 @@
 #pragma once
 
-#include "runtimes/opencl/batch_wait.hpp"
-#include "runtimes/opencl/methods/methods.hpp"
+#include "workloads/batch_wait.hpp"
+#include "workloads/methods.hpp"
 
-namespace pcie_bandwidth::opencl {
+namespace pcie_bandwidth::workloads {
 
 // A stream that moves the same bytes one way, again and again. This class puts a pattern at the
 // source and looks for it at the destination; a subclass does the moving.
 class Transfer : public Stream {
  public:
-  Transfer(const StreamSetup& setup, Purpose purpose);
-  Transfer(const Transfer&) = delete;
-  Transfer& operator=(const Transfer&) = delete;
-  ~Transfer() override { queue_.drain(); }
+  explicit Transfer(StreamResources with, Purpose purpose = Purpose::copies);
 
   void poison_destination() override;
   Checked verify() override;
@@ -24,23 +21,27 @@ class Transfer : public Stream {
   Moved moved(unsigned copies) const {
     return Moved::one_way(spec_.direction, spec_.size * copies);
   }
+  const Buffer& device() const { return *device_->memory; }
 
-  StreamResources& lane_;
-  StreamSpec spec_;
-  const HostWork& work_;
-  HostBuffer& host_;
-  Queue queue_;
-  cl::Buffer device_;
+  StreamResources with_;
+  const StreamSpec& spec_ = with_.spec;
+  Lease<HostBuffer> host_;
+  Queue& queue_;
   BatchWait wait_{spec_.shares_core};
 
  private:
+  void prepare_source();
+  Bytes read_back_piece() const;
   std::optional<Corruption> check_device();
   std::optional<Direction> blame(Bytes offset);
 
-  Pattern pattern_;
+  Lease<DeviceBuffer> device_;
+  Lease<HostBuffer> read_back_;
+  DrainAtEnd drain_{queue_};
+  const Pattern& pattern_ = host_->pattern;
   HostFacts facts_;
   Bytes next_offset_;
-  Bytes reached_ = spec_.size;  // how far the copies have come since the spoiling
+  Bytes reached_ = spec_.size;  // how far the copies have come since the poisoning
 };
 
-}  // namespace pcie_bandwidth::opencl
+}  // namespace pcie_bandwidth::workloads

@@ -1,0 +1,138 @@
+#include "workloads/transfer.hpp"
+
+#include <algorithm>
+
+#include "workloads/device_pattern.hpp"
+
+namespace pcie_bandwidth::workloads {
+namespace {
+
+constexpr Bytes largest_read_back = 8_MiB;
+// In NVIDIA's driver 580, a fill that reaches 8 GiB into a buffer faults the GPU.
+constexpr Bytes largest_fill = 1_GiB;
+
+}  // namespace
+
+Transfer::Transfer(StreamResources with, Purpose purpose)
+    : with_(std::move(with)),
+      host_(with_.host_buffer(purpose, spec_.host, std::max(spec_.capacity, spec_.span()))),
+      queue_(with_.channel.queue()),
+      device_(with_.device_buffer(Purpose::copies, std::max(spec_.capacity, spec_.span()))),
+      facts_(host_->facts(with_.work->numa())) {
+  prepare_source();
+}
+
+// Writes only what the buffers are not known to hold, and notes what this stream may destroy.
+void Transfer::prepare_source() {
+  const Bytes span = spec_.span();
+  const bool to_host = spec_.direction == Direction::d2h;
+  const bool uploads = to_host && !device_->holds(pattern_, span);
+  if (host_->overwritten > 0_B && (to_host ? uploads : spec_.verify)) {
+    with_.work->fill(host_->first(host_->overwritten), pattern_);
+    host_->overwritten = 0_B;
+  }
+  if (uploads) {
+    device_->filled = 0_B;
+    queue_.copy_now(Direction::h2d, device(), {0_B, host_->first(span)});
+    device_->note(pattern_, span);
+  }
+  if (to_host) {
+    if (spec_.verify) host_->overwritten = std::max(host_->overwritten, span);
+  } else if (spec_.verify || host_->overwritten > 0_B || device_->seed != pattern_.seed()) {
+    device_->filled = 0_B;
+  }
+}
+
+Bytes Transfer::next_offset() {
+  const Bytes offset = next_offset_;
+  next_offset_ += spec_.size;
+  reached_ = std::max(reached_, next_offset_);
+  if (next_offset_ == spec_.span()) next_offset_ = 0_B;
+  return offset;
+}
+
+void Transfer::poison_destination() {
+  if (!spec_.verify) return;
+  const Bytes span = spec_.span();
+  next_offset_ = 0_B;
+  reached_ = spec_.size;
+  // Unlike the first byte, so that even a transfer of one byte has to happen.
+  const auto poison = static_cast<std::uint8_t>(~pattern_.byte_at(0_B));
+  if (spec_.direction == Direction::d2h) {
+    with_.work->overwrite(host_->first(span), poison);
+  } else {
+    const Bytes filled = std::min(in_whole_pages(span), largest_fill);
+    queue_.fill(device(), std::uint32_t{poison} * 0x01010101U, filled);
+    // Anywhere else, the beginning of the pattern is wrong too.
+    for (Bytes offset = filled; offset < span; offset += filled) {
+      queue_.copy(Direction::h2d, device(),
+                  {offset, host_->first(std::min(filled, span - offset))});
+    }
+    queue_.finish();
+  }
+}
+
+Checked Transfer::verify() {
+  const bool to_host = spec_.direction == Direction::d2h;
+  auto corruption =
+      to_host ? with_.work->check(host_->first(reached_), 0_B, pattern_) : check_device();
+  if (corruption) {
+    // Either side may be wrong, and the next stream must not inherit that.
+    device_->filled = 0_B;
+    host_->overwritten = std::max(host_->overwritten, spec_.span());
+    corruption->direction = blame(corruption->offset);
+    return {.corruptions = {*corruption}};
+  }
+  if (!to_host) device_->note(pattern_, reached_);
+  if (reached_ >= host_->overwritten) host_->overwritten = 0_B;
+  return {.intact = reached_};
+}
+
+// Two of them fit in what the budget leaves.
+Bytes Transfer::read_back_piece() const {
+  const Bytes piece = std::min(largest_read_back, in_whole_pages(spec_.capacity));
+  if (!spec_.host_budget) return piece;
+  const Bytes left =
+      *spec_.host_budget - std::min(*spec_.host_budget, with_.pool.host_memory_in_use());
+  return std::min(piece, page_size * std::max<std::uint64_t>(left / page_size / 2, 1));
+}
+
+// Reads back a piece at a time, and checks each while the next is on its way. A kernel would need
+// the runtime's compiler, which costs more time and memory than this.
+std::optional<Corruption> Transfer::check_device() {
+  const Bytes piece = read_back_piece();
+  read_back_ = with_.host_buffer(Purpose::read_back, spec_.host, piece * 2);
+  const auto fetch = [&](Bytes offset) {
+    const auto part = part_of(read_back_->bytes(), piece * (offset / piece % 2),
+                              std::min(piece, reached_ - offset));
+    part.front() = ~std::byte{pattern_.byte_at(offset)};  // it may hold these very bytes already
+    queue_.copy(Direction::d2h, device(), {offset, part});
+    queue_.flush();
+    return part;
+  };
+  auto coming = fetch(0_B);
+  for (Bytes offset; offset < reached_; offset += piece) {
+    queue_.finish();
+    const auto arrived = coming;
+    if (offset + piece < reached_) coming = fetch(offset + piece);
+    if (auto corruption = with_.work->check(arrived, offset, pattern_)) return corruption;
+  }
+  return std::nullopt;
+}
+
+// Whatever the stream's direction, the data went to the card and came back. The card's copy
+// tells on which way it was damaged.
+std::optional<Direction> Transfer::blame(Bytes offset) {
+  try {
+    DeviceCheck on_device(with_, queue_);
+    const Bytes word = Pattern::word_size * (offset / Pattern::word_size);
+    on_device.start(device(), word, offset + 1_B, pattern_);
+    const auto answer = on_device.finish();
+    if (answer.damaged) return answer.damaged->direction;
+    return answer.wrong_word ? Direction::h2d : Direction::d2h;
+  } catch (const DeviceError&) {
+    return std::nullopt;  // the corruption matters more than this error
+  }
+}
+
+}  // namespace pcie_bandwidth::workloads
