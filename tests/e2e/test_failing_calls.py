@@ -7,7 +7,7 @@ from common import BRIEF, gpus
 
 from fake_machine import Fail, Gpu, Machine
 
-OUT_OF_HOST_MEMORY, BUILD_PROGRAM_FAILURE = -6, -11
+OUT_OF_HOST_MEMORY, BUILD_PROGRAM_FAILURE, INVALID_VALUE = -6, -11, -30
 CAUSE = "failed with CL_OUT_OF_RESOURCES"
 # Copies so large that a sample is one of them, which makes every run's calls the same.
 SHORTEST = ("--min-size", "1M", "-s", "1", "-i", "1", "-d", "h2d,d2h")
@@ -75,3 +75,14 @@ def test_a_run_that_could_allocate_nothing_is_no_success(run, command):
     outcome = run(machine, *(SHORTEST if command == "measure" else BRIEF[command]))
     assert outcome.status == 3, outcome
     assert "CL_OUT_OF_HOST_MEMORY" in outcome.stdout + outcome.stderr
+
+
+@pytest.mark.parametrize("function, error, name", [
+    ("clEnqueueFillBuffer", INVALID_VALUE, "CL_INVALID_VALUE"),
+    ("clEnqueueWriteBuffer", -58, "error -58")])
+def test_a_refused_call_is_no_lost_gpu(run, function, error, name):
+    machine = gpus(1, faults=[Fail(function, onwards=True, error=error)])
+    outcome = run(machine, "--min-size", "1M", "-s", "1", "-i", "1", "-d", "h2d", "-f", "json")
+    assert outcome.status == 3 and outcome.all("findings", code="gpu-lost") == [], outcome
+    assert outcome.one("results")["problem"] == {
+        "kind": "unsupported", "message": f"{function} failed with {name}"}

@@ -5,6 +5,7 @@ from common import BRIEF, MIB
 
 from fake_machine import Gpu, Link, Machine, Retrain
 from fake_machine.installation import POCL
+from fake_machine.paths import LIBRARIES
 
 RUNTIMES = {
     "oclgrind": "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
@@ -53,6 +54,35 @@ def test_plain_pocl(measure, job):
     outcome = measure(Machine(), *WITHOUT_A_GPU[job], layer=False)
     assert outcome.one("gpus")["kind"] == "cpu"
     assert_all_verified(outcome)
+
+
+@pytest.fixture
+def no_loader(tmp_path):
+    """An environment in which the search for the loader ends at a file that cannot be loaded."""
+    (tmp_path / "libOpenCL.so.1").touch()
+    return {"LD_LIBRARY_PATH": f"{tmp_path}:{LIBRARIES}"}
+
+
+def test_drivers_are_found_without_a_loader(measure, no_loader):
+    outcome = measure(Machine(), *ODD_SIZES, "-d", "h2d,d2h", "--engine", "dma,kernel",
+                      env=no_loader)
+    assert outcome.counters("call") == {}  # only a loader puts the layer over PoCL
+    assert [result["verified"] for result in outcome.json["results"]] == [True] * 4
+
+
+@pytest.mark.parametrize("variable, value", [
+    ("OCL_ICD_FILENAMES", f"missing.so:{POCL}"), ("OCL_ICD_VENDORS", POCL),
+    ("OCL_ICD_VENDORS", "./own.icd")])
+def test_variables_choose_drivers_without_a_loader(measure, no_loader, tmp_path, variable, value):
+    (tmp_path / "own.icd").write_text(f" {POCL}\r\n")
+    outcome = measure(Machine(), *ODD_SIZES, layer=False, runtimes=[],
+                      env=no_loader | {variable: value})
+    assert_all_verified(outcome)
+
+
+def test_topology_needs_neither_loader_nor_driver(measure, no_loader):
+    outcome = measure(Machine(Gpu()), "topology", layer=False, runtimes=[], env=no_loader)
+    assert outcome.one("gpus")["pci"]
 
 
 @on_request
