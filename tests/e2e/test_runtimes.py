@@ -67,7 +67,7 @@ def test_drivers_are_found_without_a_loader(measure, no_loader):
     outcome = measure(Machine(), *ODD_SIZES, "-d", "h2d,d2h", "--engine", "dma,kernel",
                       env=no_loader)
     assert outcome.counters("call") == {}  # only a loader puts the layer over PoCL
-    assert [result["verified"] for result in outcome.json["results"]] == [True] * 4
+    assert_all_verified(outcome)
 
 
 @pytest.mark.parametrize("variable, value", [
