@@ -5,7 +5,8 @@ add_module(runtimes TIMED USES model LINKS ${CMAKE_DL_LIBS})
 add_module(diagnose USES model)
 add_module(runner USES model diagnose LINKS Threads::Threads)
 add_module(formats USES model LINKS nlohmann_json::nlohmann_json)
-add_module(cli USES topology workloads runtimes diagnose runner formats LINKS CLI11::CLI11)
+add_module(commands USES topology diagnose runner formats)
+add_module(cli USES commands workloads runtimes LINKS CLI11::CLI11)
 
 target_compile_definitions(pciebw_model PRIVATE PCIEBW_VERSION="${PROJECT_VERSION}")
 

@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 
 # Each module's tests are one program, MODULE_tests, made of every source in tests/MODULE.
-foreach(module model topology workloads diagnose runner formats cli)
+foreach(module model topology workloads diagnose runner formats commands cli)
   file(GLOB sources CONFIGURE_DEPENDS ${module}/*.cpp)
   add_executable(${module}_tests ${sources})
   # Optimising the tests would double the build time and gain nothing.
@@ -12,6 +12,8 @@ foreach(module model topology workloads diagnose runner formats cli)
   compile_by_folder(${module}_tests)
   add_test(NAME ${module} COMMAND ${module}_tests)
 endforeach()
+# The runner is tested through the commands, on a simulated clock.
+target_link_libraries(runner_tests PRIVATE pciebw_commands)
 # These follow a sysfs tree through to its findings.
 target_link_libraries(topology_tests PRIVATE pciebw_diagnose)
 

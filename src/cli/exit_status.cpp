@@ -7,7 +7,7 @@
 namespace pcie_bandwidth::cli {
 
 bool has_failed(const Run& run) {
-  if (gives_verdict(run.command)) {
+  if (gives_verdict(run)) {
     return run.verdict == Verdict::fail || (run.strict && run.verdict != Verdict::pass);
   }
   return std::ranges::any_of(run.findings, [](const Finding& finding) {
@@ -27,7 +27,7 @@ std::optional<std::string> obstacle_in(const Run& run) {
     auto& obstacle = problem->kind == ProblemKind::unsupported ? unsupported : shortage;
     if (!obstacle) obstacle = fmt::format("could not measure GPU {}: {}", gpu, problem->message);
   };
-  for (const Result& result : run.results) consider(result.gpu, result.problem);
+  for (const Result& result : run.results) consider(result.key.gpu(), result.problem);
   for (const Latency& latency : run.latencies) consider(latency.gpu, latency.problem);
   // A method that a runtime lacks is an answer, as long as something else was measured.
   return shortage || measured ? shortage : unsupported;

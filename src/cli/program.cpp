@@ -14,10 +14,11 @@
 #include "cli/saved_runs.hpp"
 #include "cli/signals.hpp"
 #include "cli/terminal.hpp"
+#include "commands/table.hpp"
+#include "commands/topology/run.hpp"
 #include "formats/render.hpp"
 #include "model/errors.hpp"
 #include "model/version.hpp"
-#include "runner/commands.hpp"
 #include "runtimes/discovery.hpp"
 #include "topology/topology.hpp"
 #include "workloads/workloads.hpp"
@@ -105,8 +106,12 @@ ExitStatus read_saved_runs(const Options& options) {
 ExitStatus describe_export(const Options& options, const CommandLine& command_line) {
   auto exported = topology::read_export(options.hwloc_xml.value());
   const OutputFiles files(options.outputs, exported.host.name.value_or("unknown"));
-  const Run run = runner::describe_topology(options.request, stamped(exported.host, command_line),
-                                            std::move(exported.gpus));
+  Request request = options.request;
+  request.traits = commands::traits_of(request.command);
+  const Run run =
+      commands::describe_topology(request, {.command = request.command,
+                                            .host = stamped(exported.host, command_line),
+                                            .gpus = std::move(exported.gpus)});
   return publish(run, options, files) ? ExitStatus::success : ExitStatus::cannot_proceed;
 }
 
@@ -122,7 +127,7 @@ Run run_watched(const Request& request, runner::Machine& machine, const OutputFi
       if (!std::exchange(complained, true)) complain(error.what());
     }
   };
-  return runner::run_command(
+  return commands::run_command(
       request, machine,
       {[&](auto activity, double done) { line.show(activity, done); }, checkpoint});
 }

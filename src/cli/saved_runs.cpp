@@ -8,8 +8,8 @@
 #include <fstream>
 #include <set>
 
-#include "diagnose/compare.hpp"
-#include "diagnose/fleet.hpp"
+#include "commands/compare/compare.hpp"
+#include "commands/report/fleet.hpp"
 #include "formats/saved_run.hpp"
 #include "model/errors.hpp"
 #include "model/text.hpp"
@@ -106,23 +106,23 @@ std::vector<fs::path> files_in(const std::vector<fs::path>& inputs,
 
 SavedRuns report_on(const std::vector<fs::path>& inputs) {
   SavedRuns saved;
-  std::vector<diagnose::RunDigest> digests;
+  std::vector<commands::RunDigest> digests;
   for (const fs::path& file : files_in(inputs, saved.errors)) {
     try {
       Run run = read_run(file);
-      digests.push_back(diagnose::digest_of(run, file));
+      digests.push_back(commands::digest_of(run, file));
       saved.document = std::move(run);
     } catch (const BadRequest& error) {
       saved.errors.emplace_back(error.what());
     }
   }
-  if (digests.size() > 1) saved.document = diagnose::fleet_of(std::move(digests));
+  if (digests.size() > 1) saved.document = commands::fleet_of(std::move(digests));
   return saved;
 }
 
 Comparison compare_files(const fs::path& before, const fs::path& after, double tolerance) {
   const Run old_run = read_run(before);
-  Comparison comparison = diagnose::compare(old_run, read_run(after), tolerance);
+  Comparison comparison = commands::compare(old_run, read_run(after), tolerance);
   comparison.before.file = before;
   comparison.after.file = after;
   const bool has_cases =

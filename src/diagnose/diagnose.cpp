@@ -48,52 +48,53 @@ Verdict verdict_from(const Finding& finding) {
   return finding.code == FindingCode::not_graded ? Verdict::ungraded : Verdict::pass;
 }
 
-Verdict verdict_of(const Run& run, const Gpu& gpu) {
+Verdict verdict_of(const Run& run, const Gpu& gpu, const Findings& findings) {
   const auto results = results_of(run, gpu);
   const bool measured =
       run.complete && !results.empty() && rates_count(run, gpu) &&
       std::ranges::all_of(results, [](const Result* result) { return result->rate.has_value(); });
   Verdict verdict = measured ? Verdict::pass : Verdict::ungraded;
-  for (const Finding& finding : run.findings) {
+  for (const Finding& finding : findings) {
     if (std::ranges::count(finding.gpus, gpu.index) == 0) continue;
     verdict = std::max(verdict, verdict_from(finding));
   }
   return verdict;
 }
 
-void give_verdicts(Run& run) {
-  run.verdict.reset();
-  for (Gpu& gpu : run.gpus) {
-    gpu.verdict.reset();
-    if (gpu.index && gives_verdict(run.command)) gpu.verdict = verdict_of(run, gpu);
-    run.verdict = std::max(run.verdict, gpu.verdict);
-  }
-  if (!gives_verdict(run.command)) return;
-  run.verdict = run.verdict.value_or(Verdict::ungraded);
-  for (const Finding& finding : run.findings) {
-    run.verdict = std::max(*run.verdict, verdict_from(finding));
-  }
-}
-
 }  // namespace
 
-void judge(Run& run, const Expectations& expectations) {
-  for (Gpu& gpu : run.gpus) {
-    if (gpu.link.watched) continue;
-    for (Hop& hop : gpu.link.hops) {
-      for (ErrorCount& errors : hop.errors) errors.count = 0;
-    }
-  }
+Diagnosis diagnose(const Run& run, const Expectations& expectations) {
   Findings findings = findings_of_gpus(run, expectations);
   find_missing_gpus(run, expectations, findings);
-  find_shared_uplinks(run, findings);
+  findings.insert(findings.end(), run.findings.begin(), run.findings.end());
   for (Finding& finding : findings) {
     if (std::ranges::count(expectations.allowed, finding.code) > 0)
       finding.severity = Severity::info;
   }
   std::ranges::stable_sort(findings, std::greater{}, &Finding::severity);
-  run.findings = std::move(findings);
-  give_verdicts(run);
+
+  Diagnosis diagnosis{.findings = findings};
+  for (const Gpu& gpu : run.gpus) {
+    auto& verdict = diagnosis.gpu_verdicts.emplace_back();
+    if (gpu.index && gives_verdict(run)) verdict = verdict_of(run, gpu, findings);
+    diagnosis.verdict = std::max(diagnosis.verdict, verdict);
+  }
+  if (!gives_verdict(run)) return diagnosis;
+  diagnosis.verdict = diagnosis.verdict.value_or(Verdict::ungraded);
+  for (const Finding& finding : findings) {
+    diagnosis.verdict = std::max(*diagnosis.verdict, verdict_from(finding));
+  }
+  return diagnosis;
+}
+
+Run diagnosed(Run run, const Expectations& expectations) {
+  Diagnosis diagnosis = diagnose(run, expectations);
+  run.findings = std::move(diagnosis.findings);
+  run.verdict = diagnosis.verdict;
+  for (std::size_t position = 0; position < run.gpus.size(); ++position) {
+    run.gpus[position].verdict = diagnosis.gpu_verdicts[position];
+  }
+  return run;
 }
 
 }  // namespace pcie_bandwidth::diagnose

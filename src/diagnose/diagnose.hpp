@@ -5,9 +5,17 @@
 
 namespace pcie_bandwidth::diagnose {
 
-// Replaces the run's findings and verdicts, and names what each sharing group shares. Clears the
-// error counts of links that were never watched, which are old.
-void judge(Run& run, const Expectations& expectations);
+struct Diagnosis {
+  std::vector<Finding> findings;                     // worst first
+  std::vector<std::optional<Verdict>> gpu_verdicts;  // in the order of the run's GPUs
+  std::optional<Verdict> verdict;
+};
+
+// The findings that the run has already, which are its command's own, stand among the rest.
+Diagnosis diagnose(const Run& run, const Expectations& expectations);
+
+// The run with its diagnosis.
+Run diagnosed(Run run, const Expectations& expectations);
 
 enum class Doubt {
   none,

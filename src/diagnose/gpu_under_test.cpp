@@ -23,7 +23,7 @@ GpuUnderTest gpu_under_test(const Run& run, const Gpu& gpu, const Expectations& 
 std::vector<const Result*> results_of(const Run& run, const Gpu& gpu) {
   std::vector<const Result*> results;
   for (const Result& result : run.results) {
-    if (result.gpu == gpu.index) results.push_back(&result);
+    if (result.key.gpu() == gpu.index) results.push_back(&result);
   }
   return results;
 }

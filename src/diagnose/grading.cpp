@@ -13,7 +13,7 @@ namespace pcie_bandwidth::diagnose {
 namespace {
 
 bool is_large(const Run& run, const Gpu& gpu, Bytes size) {
-  if (gives_verdict(run.command) || size >= threshold::large_size) return true;
+  if (gives_verdict(run) || size >= threshold::large_size) return true;
   return gpu.link.rate && gpu.link.rate->time_for(size) >= threshold::large_time;
 }
 
@@ -25,7 +25,7 @@ bool are_alike(const Gpu& one, const Gpu& other) {
 // For a mere remark, another large size is as good as a second reading.
 bool has_second_size(const Run& run, const Gpu& gpu, const Result& result) {
   return std::ranges::any_of(results_of(run, gpu), [&](const Result* other) {
-    return other->direction == result.direction && other->size != result.size &&
+    return other->key.direction() == result.key.direction() && other->key.size != result.key.size &&
            is_fair(run, gpu, *other);
   });
 }
@@ -52,24 +52,26 @@ bool rates_count(const Run& run, const Gpu& gpu) {
 
 bool is_undisturbed(const Run& run, const Gpu& gpu, const Result& result) {
   const Soak* const soak = soak_of(run, gpu);
-  const bool alone = soak != nullptr ? !soak->slowed_by_others : result.alongside.empty();
-  return result.rate && alone && result.memory == Memory::pinned && gpu.pins_memory &&
-         result.engine == Engine::dma && gpu.attachment != Attachment::shared_memory &&
-         is_large(run, gpu, result.size);
+  const bool alone = soak != nullptr ? !soak->slowed_by_others : result.key.alongside.empty();
+  return result.rate && alone && result.key.memory == Memory::pinned && gpu.pins_memory &&
+         result.key.engine == Engine::dma && gpu.attachment != Attachment::shared_memory &&
+         is_large(run, gpu, result.key.size);
 }
 
 bool is_remote(const Run& run, const Gpu& gpu, const Result& result) {
-  return core_is_remote(run, gpu, result.placement) || pages_are_remote(run, gpu, result.placement);
+  return core_is_remote(run, gpu, result.key.placement) ||
+         pages_are_remote(run, gpu, result.key.placement);
 }
 
 bool is_fair(const Run& run, const Gpu& gpu, const Result& result) {
-  return !result.bidirectional && is_undisturbed(run, gpu, result) && !is_remote(run, gpu, result);
+  return !result.key.bidirectional && is_undisturbed(run, gpu, result) &&
+         !is_remote(run, gpu, result);
 }
 
 const Result* best_fair_result(const Run& run, const Gpu& gpu, Direction direction) {
   const Result* best = nullptr;
   for (const Result* result : results_of(run, gpu)) {
-    if (result->direction != direction || !is_fair(run, gpu, *result)) continue;
+    if (result->key.direction() != direction || !is_fair(run, gpu, *result)) continue;
     if (best == nullptr || result->rate > best->rate) best = result;
   }
   return best;
@@ -100,7 +102,7 @@ std::optional<Rate> outrun_by(const GpuUnderTest& tested, const Result& result) 
   std::vector<const Result*> peers;
   for (const Gpu& other : run.gpus) {
     if (&other == &tested.gpu || !are_alike(tested.gpu, other)) continue;
-    const Result* const peer = best_fair_result(run, other, result.direction);
+    const Result* const peer = best_fair_result(run, other, result.key.direction());
     if (peer != nullptr && rates_count(run, other)) peers.push_back(peer);
   }
   if (peers.empty()) return std::nullopt;
@@ -115,7 +117,7 @@ std::optional<Rate> outrun_by(const GpuUnderTest& tested, const Result& result) 
 }
 
 Doubt doubt_about(const Run& run, const Result& result, const Expectations& expectations) {
-  const Gpu* const gpu = find_gpu(run, result.gpu);
+  const Gpu* const gpu = find_gpu(run, result.key.gpu());
   if (gpu == nullptr || gpu->busy == true || gpu->failure) return Doubt::none;
   const GpuUnderTest tested = gpu_under_test(run, *gpu, expectations);
   const auto slowness = slowness_of(tested, result);

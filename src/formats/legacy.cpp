@@ -23,11 +23,11 @@ std::string render_legacy(const Run& run) {
   }
   text += "Size\t GPU\t Bandwidth\n";
   for (const Result& result : run.results) {
-    const auto gpu = std::ranges::find(listed, result.gpu);
+    const auto gpu = std::ranges::find(listed, result.key.gpu());
     if (!result.rate || gpu == listed.end()) continue;
     // The original's "MB" and "GB" are binary. Its sizes are whole, and print so here.
     text += fmt::format("{} MB\t {}\t {:f} GB/s\n",
-                        in_units(static_cast<double>(result.size.count()), 1_MiB),
+                        in_units(static_cast<double>(result.key.size.count()), 1_MiB),
                         gpu - listed.begin(), in_units(result.rate->bytes_per_second(), 1_GiB));
   }
   return text;

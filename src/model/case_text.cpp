@@ -17,16 +17,18 @@ std::string exact_text(Bytes size) {
 }  // namespace
 
 std::string way_text(const Result& result) {
-  return fmt::format("{}{}", result.bidirectional ? "bidir " : "", name_of(result.direction));
+  return fmt::format("{}{}", result.key.bidirectional ? "bidir " : "",
+                     name_of(result.key.direction()));
 }
 
 std::string case_text(const Result& result) {
-  const std::string staging = result.staging ? fmt::format(" {} x {}", result.staging->threads,
-                                                           exact_text(result.staging->chunk))
-                                             : "";
-  return fmt::format("{} {} {}{}{} {}", way_text(result), name_of(result.memory),
-                     name_of(result.engine), staging, result.staging ? "," : "",
-                     exact_text(result.size));
+  const std::string staging = result.key.staging
+                                  ? fmt::format(" {} x {}", result.key.staging->threads,
+                                                exact_text(result.key.staging->chunk))
+                                  : "";
+  return fmt::format("{} {} {}{}{} {}", way_text(result), name_of(result.key.memory),
+                     name_of(result.key.engine), staging, result.key.staging ? "," : "",
+                     exact_text(result.key.size));
 }
 
 std::string case_text(const Latency& latency) {

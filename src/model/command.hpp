@@ -21,8 +21,17 @@ constexpr auto names_of(Command) {
                    "tune", "report", "compare");
 }
 
-constexpr bool gives_verdict(Command command) {
-  return command == Command::check || command == Command::soak;
-}
+// Without -g. Only `every_device` takes integrated GPUs beside cards.
+enum class DefaultGpus { first, all, every_device };
+
+// Where commands differ in how they use the machine.
+struct CommandTraits {
+  DefaultGpus default_gpus = DefaultGpus::all;
+  bool gives_verdict = false;
+  bool runs_on_cpu = false;           // on a machine without a GPU, OpenCL's CPU device will do
+  bool cores_are_candidates = false;  // -c lists cores to try with every GPU, not one for each
+
+  bool operator==(const CommandTraits&) const = default;
+};
 
 }  // namespace pcie_bandwidth

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <variant>
 #include <vector>
 
 #include "model/command.hpp"
+#include "model/extras.hpp"
 #include "model/finding.hpp"
 #include "model/link.hpp"
 
@@ -14,6 +16,7 @@ namespace pcie_bandwidth {
 struct Expectations {
   std::optional<unsigned> gpu_count;
   std::vector<LinkMode> links;
+  bool card_link = false;  // in place of `links`: each card's own generation and width
   std::vector<Rate> min_rates;
   bool strict = false;
   std::vector<FindingCode> allowed;
@@ -28,12 +31,20 @@ std::optional<Value> value_for(const std::vector<Value>& list, std::size_t posit
   return std::nullopt;
 }
 
-using GpuChoice = std::variant<GpuIndex, PciAddress>;
+// As typed. It may lack "GPU-" or its dashes, or be only the beginning.
+struct GpuUuid {
+  std::string text;
+
+  bool operator==(const GpuUuid&) const = default;
+};
+
+using GpuChoice = std::variant<GpuIndex, PciAddress, GpuUuid>;
 
 // What the user asked of a command that looks at a machine. What is empty or unknown here was
 // not given, and the command picks it.
 struct Request {
   Command command = Command::measure;
+  CommandTraits traits;
   bool all_gpus = false;
   std::vector<GpuChoice> gpus;
   std::vector<CoreId> cores;
@@ -52,6 +63,7 @@ struct Request {
   Duration timeout = std::chrono::seconds(30);
   Duration duration = std::chrono::minutes(1);
   Expectations expectations;
+  Extras own;  // the options that only this command has
 
   bool operator==(const Request&) const = default;
 };

@@ -3,60 +3,39 @@
 #include <optional>
 #include <vector>
 
-#include "model/ids.hpp"
+#include "model/measurement.hpp"
 #include "model/transfer.hpp"
 
 namespace pcie_bandwidth {
 
-// Where a worker ran and where its host memory was.
-struct Placement {
-  CoreId core{};
-  std::optional<NodeId> requested_node;  // where the pages were meant to go
-  std::optional<NodeId> memory_node;     // where they were found
-  bool asked = false;                    // the user or `matrix` chose it, so remote is no fault
-
-  bool operator==(const Placement&) const = default;
-};
-
-// A measurement of a case that was measured again.
+// A measurement that bears on a result, but is no part of it.
 struct Reading {
+  Purpose purpose = Purpose::reading;
   std::optional<Pinning> pinning;
+  std::optional<Bytes> size;
   Rate rate;
   std::vector<Rate> samples;
 
   bool operator==(const Reading&) const = default;
 };
 
-// One GPU and direction in one case.
+// The last reading of one GPU and direction in one case.
 struct Result {
-  GpuIndex gpu{};
-  Placement placement;
-  Direction direction = Direction::h2d;
-  bool bidirectional = false;
-  Memory memory = Memory::pinned;
-  std::optional<Pinning> pinning;  // the method that was really used
-  Engine engine = Engine::dma;
-  std::optional<Staging> staging;
-  Bytes size;
-  std::optional<Bytes> span;  // of the host memory that the copies went round, if more than `size`
-  std::vector<GpuIndex> alongside;  // the other GPUs copying meanwhile
+  CaseKey key;
 
   std::optional<Rate> rate;  // the median; unknown if there is a `problem` or no sample
+  // The true rate lies between these, at 95%. Unknown for a single sample.
+  std::optional<Rate> low;
+  std::optional<Rate> high;
   // In the order taken. For `soak`, at most 100 equal stretches of the run.
   std::vector<Rate> samples;
-  std::vector<Reading> other_readings;  // the ones that this reading was preferred to
-  std::optional<bool> verified;         // unknown if the data was not checked
-  std::optional<Corruption> corruption;
+  std::vector<Reading> other_readings;
+  std::optional<bool> verified;          // unknown if the data was not checked
+  std::optional<Corruption> corruption;  // found in any of its readings
   std::optional<Problem> problem;
 
   bool operator==(const Result&) const = default;
 };
-
-inline Bytes span_of(const Result& result) { return result.span.value_or(result.size); }
-
-inline bool may_be_cached(const Result& result) {
-  return result.direction == Direction::d2h && span_of(result) < beyond_cache;
-}
 
 // Everything that moved in one case while all its streams were copying. A bidirectional case has
 // one even with a single GPU: the sum of both directions.

@@ -6,6 +6,7 @@
 
 #include "model/command.hpp"
 #include "model/contention.hpp"
+#include "model/extras.hpp"
 #include "model/finding.hpp"
 #include "model/gpu.hpp"
 #include "model/host.hpp"
@@ -27,22 +28,21 @@ struct Run {
   std::vector<std::optional<PciAddress>> unchosen_gpus;
   std::vector<Result> results;
   std::vector<Total> totals;
-  std::vector<Finding> findings;  // worst first
-  std::optional<Verdict> verdict;
-  bool strict = false;  // any verdict but `pass` counts as a failure
+  std::vector<Finding> findings;   // worst first
+  std::optional<Verdict> verdict;  // known from its start, in a run of a command that gives one
+  bool strict = false;             // any verdict but `pass` counts as a failure
   // Sentences that every format must show, such as "this is memory, not PCIe".
   std::vector<std::string> notes;
 
-  std::vector<Sweep> sweeps;
   std::vector<Recommendation> recommendations;  // `topology` and `matrix`
-  std::optional<Matrix> matrix;
-  std::vector<Contention> contention;
   std::vector<Soak> soaks;
   std::vector<Latency> latencies;
-  std::vector<Tuning> tunings;
+  Extras own;  // the results that only this command has
 
   bool operator==(const Run&) const = default;
 };
+
+inline bool gives_verdict(const Run& run) { return run.verdict.has_value(); }
 
 // Null if the run has no such GPU.
 const Gpu* find_gpu(const Run& run, GpuIndex index);

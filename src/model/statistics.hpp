@@ -12,6 +12,8 @@ namespace pcie_bandwidth {
 // Repeats of one case differ by about this fraction, however steady each one's samples are.
 inline constexpr double run_to_run_noise = 0.03;
 
+inline constexpr double unhindered_share = 0.9;
+
 std::optional<Rate> median(std::vector<Rate> samples);
 
 // The value of nearest rank, so always one that was seen. `fraction` is in (0, 1].

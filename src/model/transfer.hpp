@@ -36,9 +36,10 @@ constexpr auto names_of(Memory) { return name_list("pinned", "pageable"); }
 enum class Pinning { own, driver };
 constexpr auto names_of(Pinning) { return name_list("own", "driver"); }
 
-// `staged` moves pageable data through pinned chunks, and only `tune` uses it.
-enum class Engine { dma, kernel, staged };
-constexpr auto names_of(Engine) { return name_list("dma", "kernel", "staged"); }
+// `staged` moves data through pinned chunks, and `batched` gives the driver many copies in one
+// call.
+enum class Engine { dma, kernel, staged, batched };
+constexpr auto names_of(Engine) { return name_list("dma", "kernel", "staged", "batched"); }
 
 struct Staging {
   unsigned threads = 1;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/errors.hpp"
+#include "model/text.hpp"
 #include "runner/inventory.hpp"
 
 namespace pcie_bandwidth::runner {
@@ -23,11 +24,22 @@ std::string valid_choices(const std::vector<Gpu>& gpus) {
 
 std::string text_of(const GpuChoice& choice) {
   if (const auto* index = std::get_if<GpuIndex>(&choice)) return fmt::to_string(number_of(*index));
+  if (const auto* uuid = std::get_if<GpuUuid>(&choice)) return uuid->text;
   return to_string(std::get<PciAddress>(choice));
+}
+
+std::string digits_of(std::string_view uuid) {
+  std::string digits = lower_case(uuid);
+  if (digits.starts_with("gpu-")) digits.erase(0, 4);
+  std::erase(digits, '-');
+  return digits;
 }
 
 std::size_t position_of(const GpuChoice& choice, const std::vector<Gpu>& gpus) {
   const auto matches = [&](const Gpu& gpu) {
+    if (const auto* uuid = std::get_if<GpuUuid>(&choice)) {
+      return gpu.uuid && digits_of(*gpu.uuid).starts_with(digits_of(uuid->text));
+    }
     return (gpu.index && choice == GpuChoice(*gpu.index)) ||
            (gpu.pci && choice == GpuChoice(*gpu.pci));
   };
@@ -36,21 +48,23 @@ std::size_t position_of(const GpuChoice& choice, const std::vector<Gpu>& gpus) {
     throw BadRequest(fmt::format("there is no GPU {}; {}", text_of(choice), valid_choices(gpus)));
   }
   if (count > 1) {
-    throw BadRequest(fmt::format("{} GPUs report the address {}, so name them by index; {}", count,
-                                 text_of(choice), valid_choices(gpus)));
+    throw BadRequest(fmt::format(
+        "{} GPUs report {} {}, so name them by index; {}", count,
+        std::holds_alternative<GpuUuid>(choice) ? "a UUID that begins with" : "the address",
+        text_of(choice), valid_choices(gpus)));
   }
   return std::ranges::find_if(gpus, matches) - gpus.begin();
 }
 
 std::vector<std::size_t> default_gpus(const std::vector<Gpu>& gpus, const Request& request) {
-  const bool every_kind = request.all_gpus || request.command == Command::topology ||
+  const bool every_kind = request.all_gpus ||
+                          request.traits.default_gpus == DefaultGpus::every_device ||
                           std::ranges::count(gpus, GpuKind::discrete, &Gpu::kind) == 0;
   std::vector<std::size_t> chosen;
   for (std::size_t position = 0; position < gpus.size(); ++position) {
     if (every_kind || gpus[position].kind == GpuKind::discrete) chosen.push_back(position);
   }
-  const bool takes_one = request.command == Command::measure ||
-                         request.command == Command::latency || request.command == Command::tune;
+  const bool takes_one = request.traits.default_gpus == DefaultGpus::first;
   if (takes_one && !request.all_gpus) chosen.resize(std::min<std::size_t>(chosen.size(), 1));
   return chosen;
 }

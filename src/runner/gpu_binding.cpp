@@ -54,7 +54,7 @@ void check_lengths(std::size_t gpus, const Request& request) {
     throw BadRequest(fmt::format("{} lists {} for {}; give one for all, or one for each GPU of -g",
                                  option, counted(length, "value"), counted(gpus, "GPU")));
   };
-  if (request.command != Command::matrix && !request.cores.empty() &&
+  if (!request.traits.cores_are_candidates && !request.cores.empty() &&
       request.cores.size() != gpus) {
     throw BadRequest(
         fmt::format("-c lists {} for {}; give one core for each GPU of -g (a core may repeat)",
@@ -110,7 +110,7 @@ std::vector<GpuBinding> bind_gpus(const std::vector<Node>& nodes, const std::vec
   check_lengths(gpus.size(), request);
   check_cores(nodes, request.cores);
   check_nodes(nodes, request.memory_nodes);
-  const bool paired = !request.cores.empty() && request.command != Command::matrix;
+  const bool paired = !request.cores.empty() && !request.traits.cores_are_candidates;
   const bool asked = paired || !request.memory_nodes.empty();
   CoreAllocator allocator(nodes);
   std::vector<GpuBinding> bindings;

@@ -115,7 +115,7 @@ Inventory take_inventory(Machine& machine, Duration timeout) {
   return inventory;
 }
 
-void require_a_device(const Inventory& inventory, const Host& host, Command command) {
+void require_a_device(const Inventory& inventory, const Host& host, const Request& request) {
   if (inventory.has_gpu()) return;
   // A driver that failed is installed, and may well have a GPU, so no other advice holds.
   if (inventory.opencl_failed) {
@@ -132,9 +132,9 @@ void require_a_device(const Inventory& inventory, const Host& host, Command comm
     if (missing == nullptr || gpu.kind < missing->kind) missing = &gpu;  // a discrete one first
   }
   if (missing != nullptr) throw CannotProceed(name_absent(*missing));
-  if (command != Command::measure && command != Command::latency && command != Command::tune) {
+  if (!request.traits.runs_on_cpu) {
     throw CannotProceed(
-        fmt::format("this machine has no GPU, and `{}` needs one", name_of(command)));
+        fmt::format("this machine has no GPU, and `{}` needs one", name_of(request.command)));
   }
   if (inventory.cards.empty()) {
     throw CannotProceed(

@@ -22,7 +22,7 @@ Inventory take_inventory(Machine& machine, Duration timeout);
 std::vector<RuntimeDevice> each_card_once(std::vector<RuntimeDevice> offers);
 
 // Throws CannotProceed, with the reason, unless the command has something to measure.
-void require_a_device(const Inventory& inventory, const Host& host, Command command);
+void require_a_device(const Inventory& inventory, const Host& host, const Request& request);
 
 // The positions in `gpus` that the request names or, if it names none, that its command takes.
 // Throws BadRequest.

@@ -10,9 +10,9 @@ namespace pcie_bandwidth::runner {
 namespace {
 
 auto case_key(const Result& result) {
-  return std::tie(result.gpu, result.size, result.direction, result.bidirectional, result.memory,
-                  result.engine, result.staging, result.placement.core,
-                  result.placement.requested_node, result.alongside);
+  return std::tie(result.key.route, result.key.size, result.key.bidirectional, result.key.memory,
+                  result.key.engine, result.key.staging, result.key.placement.core,
+                  result.key.placement.requested_node, result.key.alongside);
 }
 
 auto case_key(const Total& total) {
@@ -25,7 +25,7 @@ bool replaces(const Run& run, const Result& later, const Result& earlier, Keep k
   if (!later.rate) return false;
   if (!earlier.rate || keep == Keep::latest) return true;
   if (keep == Keep::faster) return *later.rate > *earlier.rate * (1 + run_to_run_noise);
-  const Link& link = find_gpu(run, later.gpu)->link;
+  const Link& link = find_gpu(run, later.key.gpu())->link;
   const double margin = chance_difference(later.samples, earlier.samples) +
                         diagnose::wander_between(link, later.samples, earlier.samples);
   return *later.rate > *earlier.rate * (1 + margin);
@@ -41,7 +41,8 @@ const Result& enter(Run& run, Result result, Keep keep) {
     kept.other_readings = std::move(result.other_readings);
   }
   if (result.rate)
-    kept.other_readings.push_back({result.pinning, *result.rate, std::move(result.samples)});
+    kept.other_readings.push_back({Purpose::reading, result.key.pinning, result.key.size,
+                                   *result.rate, std::move(result.samples)});
   if (result.corruption && !kept.corruption) {
     kept.corruption = std::move(result.corruption);
     kept.verified = false;

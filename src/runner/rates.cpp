@@ -54,23 +54,22 @@ std::optional<bool> verdict_on_data(const StreamRecord& stream) {
 
 Result describe(const CaseRecord& record, const StreamRecord& stream) {
   const StreamSpec& spec = stream.plan.spec;
-  Result result{.gpu = stream.plan.gpu,
-                .placement = placement_of(stream),
-                .direction = spec.direction,
-                .memory = spec.host.memory,
-                .pinning = stream.host.pinning,
-                .engine = engine_of(spec.method),
-                .size = spec.size,
+  Result result{.key = {.route = host_route(stream.plan.gpu, spec.direction),
+                        .memory = spec.host.memory,
+                        .pinning = stream.host.pinning,
+                        .engine = engine_of(spec.method),
+                        .size = spec.size,
+                        .placement = placement_of(stream)},
                 .verified = verdict_on_data(stream),
                 .problem = stream.problem};
-  if (spec.buffer_slots > 1) result.span = spec.span();
-  if (result.engine == Engine::staged) result.staging = spec.staging;
+  if (spec.buffer_slots > 1) result.key.span = spec.span();
+  if (result.key.engine == Engine::staged) result.key.staging = spec.staging;
   if (!stream.corruptions.empty()) result.corruption = stream.corruptions.front();
   for (const StreamRecord& other : record.streams) {
-    if (other.plan.gpu == result.gpu) {
-      result.bidirectional |= &other != &stream;
-    } else if (took_part(other) && std::ranges::count(result.alongside, other.plan.gpu) == 0) {
-      result.alongside.push_back(other.plan.gpu);
+    if (other.plan.gpu == result.key.gpu()) {
+      result.key.bidirectional |= &other != &stream;
+    } else if (took_part(other) && std::ranges::count(result.key.alongside, other.plan.gpu) == 0) {
+      result.key.alongside.push_back(other.plan.gpu);
     }
   }
   return result;
@@ -82,7 +81,7 @@ std::vector<Result> results_of(const CaseRecord& record, unsigned samples) {
     Result result = describe(record, stream);
     // One direction of a pair would look better than it is without the other.
     for (const StreamRecord& other : record.streams) {
-      if (other.plan.gpu == result.gpu && !result.problem) result.problem = other.problem;
+      if (other.plan.gpu == result.key.gpu() && !result.problem) result.problem = other.problem;
     }
     for (const Batch& batch : samples_of(stream, result.problem ? 0 : samples)) {
       result.samples.push_back(Rate::of(batch.moved.total(), batch.end - batch.start));
@@ -102,11 +101,12 @@ std::optional<Total> total_of(const CaseRecord& record, unsigned samples) {
     if (!took_part(stream)) continue;
     if (samples_of(stream, 1).empty()) return std::nullopt;
     const Result result = describe(record, stream);
-    if (std::ranges::count(total.gpus, result.gpu) == 0) total.gpus.push_back(result.gpu);
-    total.flow = result.bidirectional ? Flow::bidir : flow_of(result.direction);
-    total.memory = result.memory;
-    total.engine = result.engine;
-    total.size = result.size;
+    if (std::ranges::count(total.gpus, result.key.gpu()) == 0)
+      total.gpus.push_back(result.key.gpu());
+    total.flow = result.key.bidirectional ? Flow::bidir : flow_of(result.key.direction());
+    total.memory = result.key.memory;
+    total.engine = result.key.engine;
+    total.size = result.key.size;
     end = std::min(end, stream.batches.back().end);
     streams.push_back(&stream);
   }
@@ -131,8 +131,8 @@ std::vector<Sweep> sweeps_of(const std::vector<Result>& results) {
   std::map<Key, std::map<Bytes, Rate>> curves;
   for (const Result& result : results) {
     if (!result.rate) continue;
-    curves[{result.gpu, result.memory, result.engine, result.bidirectional, result.direction}]
-          [result.size] = *result.rate;
+    curves[{result.key.gpu(), result.key.memory, result.key.engine, result.key.bidirectional,
+            result.key.direction()}][result.key.size] = *result.rate;
   }
   std::vector<Sweep> sweeps;
   for (const auto& entry : curves) {

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "diagnose/diagnose.hpp"
+#include "model/statistics.hpp"
 #include "runner/ledger.hpp"
 #include "runner/rates.hpp"
-#include "runner/sharing.hpp"
 
 namespace pcie_bandwidth::runner {
 namespace {
@@ -46,23 +46,23 @@ void look_again_if_doubtful(Session& session, std::size_t position, Bytes capaci
   Run& run = session.run();
   const Result first = run.results[position];
   const auto doubt = [&] {
-    if (!session.usable(first.gpu) || !first.rate) return Doubt::none;
+    if (!session.usable(first.key.gpu()) || !first.rate) return Doubt::none;
     return diagnose::doubt_about(run, run.results[position], session.request().expectations);
   };
   // Other GPUs or the other direction were part of that case, and explain what it showed.
-  if (!first.alongside.empty() || first.bidirectional || doubt() == Doubt::none) return;
+  if (!first.key.alongside.empty() || first.key.bidirectional || doubt() == Doubt::none) return;
 
-  const Placement& place = first.placement;
+  const Placement& place = first.key.placement;
   const GpuBinding binding =
-      make_binding(run.host.nodes, first.gpu, place.core, place.requested_node, place.asked);
-  const auto buffer_slots = static_cast<unsigned>(span_of(first) / first.size);
+      make_binding(run.host.nodes, first.key.gpu(), place.core, place.requested_node, place.asked);
+  const auto buffer_slots = static_cast<unsigned>(span_of(first.key) / first.key.size);
   TransferConfig usual =
-      session.copying(flow_of(first.direction), first.size, capacity, buffer_slots);
-  usual.memory = first.memory;
-  if (first.engine == Engine::kernel) usual.method = Method::kernel_copy;
+      session.copying(flow_of(first.key.direction()), first.key.size, capacity, buffer_slots);
+  usual.memory = first.key.memory;
+  if (first.key.engine == Engine::kernel) usual.method = Method::kernel_copy;
   TransferConfig other = usual;
   const bool switches = other_pinning == OtherPinning::try_it;
-  if (switches) other.pinning = first.pinning == Pinning::own ? Pinning::driver : Pinning::own;
+  if (switches) other.pinning = first.key.pinning == Pinning::own ? Pinning::driver : Pinning::own;
 
   const auto look = [&](const TransferConfig& copying, unsigned samples, Duration batch_time,
                         Keep keep) {
@@ -85,14 +85,15 @@ void look_again_if_doubtful(Session& session, std::size_t position, Bytes capaci
 
   const Result& kept = run.results[position];
   const auto much_slower = [&](const Reading& reading) {
-    return reading.pinning != first.pinning || reading.rate < *kept.rate * unhindered_share;
+    return reading.pinning != first.key.pinning || reading.rate < *kept.rate * unhindered_share;
   };
-  if (kept.pinning != first.pinning && std::ranges::all_of(kept.other_readings, much_slower)) {
+  if (kept.key.pinning != first.key.pinning &&
+      std::ranges::all_of(kept.other_readings, much_slower)) {
     run.notes.push_back(fmt::format(
         "GPU {} {} reached {} with --pinning {}, but only {} with --pinning {}. That is the "
         "driver's doing, not the link's.",
-        first.gpu, name_of(first.direction), to_string(*kept.rate), name_of(*kept.pinning),
-        to_string(*first.rate), name_of(*first.pinning)));
+        first.key.gpu(), name_of(first.key.direction()), to_string(*kept.rate),
+        name_of(*kept.key.pinning), to_string(*first.rate), name_of(*first.key.pinning)));
   }
 }
 

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "runner/commands.hpp"
+#include "runner/answer.hpp"
 #include "runner/gpu_binding.hpp"
+#include "runner/run_machine.hpp"
 #include "runner/runner.hpp"
 
 namespace pcie_bandwidth::runner {

@@ -106,9 +106,9 @@ Probe::Probe(Session& session, Bytes capacity, Bytes span)
       stream.spec.capacity = std::max(capacity, span);
   }
   for (const Result& result : results_of(session.execute(plan), *plan.samples)) {
-    if (result.rate) rates_[result.gpu] = std::ranges::max(result.samples);
+    if (result.rate) rates_[result.key.gpu()] = std::ranges::max(result.samples);
     // Later cases leave out a GPU that was given up, so only this can say why it has no rate.
-    if (!session.usable(result.gpu)) enter(session.run(), result, Keep::latest);
+    if (!session.usable(result.key.gpu())) enter(session.run(), result, Keep::latest);
   }
 }
 

@@ -74,7 +74,7 @@ Run on_node_one_of_two(double rate, const Placement& placement) {
   run.host.nodes = {{.id = NodeId{0}, .cores = {CoreId{0}}},
                     {.id = NodeId{1}, .cores = {CoreId{1}}}};
   run.gpus[0].numa_node = NodeId{1};
-  for (Result& result : run.results) result.placement = placement;
+  for (Result& result : run.results) result.key.placement = placement;
   return run;
 }
 
@@ -133,51 +133,6 @@ TEST(Missing, FailsOnceBelowTheExpectedCount) {
   run.gpus.pop_back();
   ASSERT_EQ(judged(run, {.gpu_count = 2}), "fail: gpu-missing fail");
   EXPECT_TRUE(says(run.findings[0].message, "offers 1 GPU, but --expect-gpus demands 2"));
-}
-
-constexpr PciAddress the_switch{.bus = 0x40};
-
-// Four GPUs, of which the first few are below one switch.
-Run contending(std::size_t below_switch, const std::vector<GpuIndex>& group, double capacity) {
-  auto run = run_at({26, 26, 26, 26}, Command::contention);
-  for (std::size_t gpu = 0; gpu < below_switch; ++gpu) {
-    auto& hops = run.gpus[gpu].link.hops;
-    hops.insert(hops.begin(), Hop(hops.front()))->device = the_switch;
-  }
-  for (const Direction direction : both_directions) {
-    Contention& contention = run.contention.emplace_back(Contention{.direction = direction});
-    for (const Gpu& gpu : run.gpus) contention.shares.push_back({.gpu = *gpu.index});
-    contention.groups = {{.gpus = group, .capacity = gb_s(capacity), .demand = gb_s(52)}};
-  }
-  return run;
-}
-
-TEST(SharedUplink, NamesTheHopOnceForBothDirections) {
-  auto run = contending(2, gpus({0, 1}), 27);
-  ASSERT_EQ(judged(run), "-: shared-uplink info");
-  EXPECT_EQ(run.findings[0].device, the_switch);
-  EXPECT_EQ(run.findings[0].direction, std::nullopt);
-  EXPECT_EQ(run.contention[1].groups[0].device, the_switch);
-}
-
-TEST(SharedUplink, NamesNoHopThatTheGroupDoesNotShare) {
-  auto run = contending(2, gpus({1, 2}), 27);
-  ASSERT_EQ(judged(run), "-: shared-uplink info");
-  EXPECT_EQ(run.findings[0].device, std::nullopt);
-  EXPECT_FALSE(run.contention[0].groups[0].host_limit);
-}
-
-TEST(SharedUplink, BlamesTheHostOnlyWhenNoHopIsFull) {
-  auto run = contending(4, gpus({0, 1, 2, 3}), 27);
-  judged(run);
-  EXPECT_FALSE(run.contention[0].groups[0].host_limit);
-
-  for (auto unexplained :
-       {contending(4, gpus({0, 1, 2, 3}), 12), contending(0, gpus({0, 1, 2, 3}), 70)}) {
-    ASSERT_EQ(judged(unexplained), "-: shared-uplink info");
-    EXPECT_TRUE(unexplained.contention[0].groups[0].host_limit);
-    EXPECT_TRUE(says(unexplained.findings[0].message, "on the host"));
-  }
 }
 
 }  // namespace

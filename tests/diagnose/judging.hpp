@@ -39,9 +39,7 @@ inline void add_measured(Run& run, const Gpu& gpu, Rate rate) {
   run.gpus.push_back(gpu);
   const std::vector samples(10, rate);
   for (const Direction direction : both_directions) {
-    run.results.push_back({.gpu = *gpu.index,
-                           .direction = direction,
-                           .size = 64_MiB,
+    run.results.push_back({.key = {.route = host_route(*gpu.index, direction), .size = 64_MiB},
                            .rate = rate,
                            .samples = samples,
                            .other_readings = {{.rate = rate, .samples = samples}}});
@@ -51,6 +49,7 @@ inline void add_measured(Run& run, const Gpu& gpu, Rate rate) {
 // Like GPUs on Gen4 x16, which carries 31.5 GB/s.
 inline Run run_at(std::initializer_list<double> rates, Command command = Command::check) {
   Run run{.command = command};
+  if (command == Command::check || command == Command::soak) run.verdict = Verdict::ungraded;
   for (const double rate : rates) {
     add_measured(run, gpu_on(static_cast<unsigned>(run.gpus.size())), gb_s(rate));
   }
@@ -59,7 +58,8 @@ inline Run run_at(std::initializer_list<double> rates, Command command = Command
 
 // Judges the run: "fail: link-degraded fail, narrow-slot info", or "-: ..." without a verdict.
 inline std::string judged(Run& run, const Expectations& expectations = {}) {
-  diagnose::judge(run, expectations);
+  run.findings.clear();
+  run = diagnose::diagnosed(run, expectations);
   std::string text(run.verdict ? name_of(*run.verdict) : "-");
   for (const Finding& finding : run.findings) {
     EXPECT_TRUE(finding.message.ends_with('.') && finding.action.ends_with('.')) << finding.message;

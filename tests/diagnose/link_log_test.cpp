@@ -86,7 +86,7 @@ TEST(LinkLog, CountsOnlyNewErrorsAcrossAReset) {
 
 // Gen5 x16 sends 3.0e13 bits in a minute, so 30 errors are allowed.
 std::string after_a_minute_with(std::uint64_t count, ErrorKind kind = ErrorKind::correctable) {
-  Run run{.command = Command::soak};
+  Run run{.command = Command::soak, .verdict = Verdict::ungraded};
   Gpu gpu = gpu_on(0, {5, 16});
   gpu.link.watched = 1min;
   gpu.link.hops[0].errors = {{*gpu.pci, kind, count}};

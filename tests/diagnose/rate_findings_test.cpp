@@ -36,13 +36,13 @@ TEST(SlowTransfer, IsOneFindingAtTheWorseDirectionsSeverity) {
 
 TEST(SlowTransfer, SparesWhatTheUserAskedFor) {
   const std::vector<std::function<void(Result&)>> requests{
-      [](Result& result) { result.memory = Memory::pageable; },
-      [](Result& result) { result.size = 1_MiB; },
-      [](Result& result) { result.engine = Engine::kernel; },
-      [](Result& result) { result.bidirectional = true; },
-      [](Result& result) { result.alongside = gpus({1}); },
-      [](Result& result) { result.placement = {.core = CoreId{1}, .asked = true}; },
-      [](Result& result) { result.placement = {.requested_node = NodeId{1}, .asked = true}; },
+      [](Result& result) { result.key.memory = Memory::pageable; },
+      [](Result& result) { result.key.size = 1_MiB; },
+      [](Result& result) { result.key.engine = Engine::kernel; },
+      [](Result& result) { result.key.bidirectional = true; },
+      [](Result& result) { result.key.alongside = gpus({1}); },
+      [](Result& result) { result.key.placement = {.core = CoreId{1}, .asked = true}; },
+      [](Result& result) { result.key.placement = {.requested_node = NodeId{1}, .asked = true}; },
   };
   auto slow = run_at({11}, Command::measure);
   slow.host.nodes = {{.id = NodeId{0}, .cores = {CoreId{0}}},
@@ -105,7 +105,7 @@ TEST(Doubt, FollowsWhatTheResultWouldEarn) {
 TEST(Doubt, SparesARemarkThatAnotherSizeConfirmsAndARareDip) {
   auto run = run_at({20}, Command::measure);
   Result larger = run.results.front();
-  larger.size = 512_MiB;
+  larger.key.size = 512_MiB;
   run.results.push_back(larger);
   run.results[0].samples = samples_of({20}, 100);
   run.results[0].samples[50] = gb_s(5);
@@ -113,7 +113,7 @@ TEST(Doubt, SparesARemarkThatAnotherSizeConfirmsAndARareDip) {
 }
 
 TEST(ImpossibleRate, IsNeverAPass) {
-  pcie_bandwidth::Run run{.command = Command::check};
+  pcie_bandwidth::Run run{.command = Command::check, .verdict = Verdict::ungraded};
   add_measured(run, gpu_on(0, {3, 4}), gb_s(8.5));
   EXPECT_EQ(judged(run, {.min_rates = {gb_s(3)}}), "warn: impossible-rate warn");
   EXPECT_EQ(judged(run, {.allowed = {FindingCode::impossible_rate}}),
@@ -121,14 +121,14 @@ TEST(ImpossibleRate, IsNeverAPass) {
 }
 
 TEST(ImpossibleRate, AllowsForALinkThatWasFasterBefore) {
-  pcie_bandwidth::Run run{.command = Command::soak};
+  pcie_bandwidth::Run run{.command = Command::soak, .verdict = Verdict::ungraded};
   add_measured(run, gpu_on(0, {3, 16}), gb_s(26));
   run.gpus[0].link.falls = {{.device = *run.gpus[0].pci, .from = {4, 16}, .to = {3, 16}}};
   EXPECT_EQ(judged(run), "warn: link-unstable warn");
 }
 
 TEST(UnsteadyRate, GivesTheRangeOfASwingingRate) {
-  pcie_bandwidth::Run run{.command = Command::check};
+  pcie_bandwidth::Run run{.command = Command::check, .verdict = Verdict::ungraded};
   add_measured(run, gpu_on(0, {3, 16}), gb_s(13));
   run.results[0].samples = samples_of({13, 13, 13, 7, 7}, 6);
   ASSERT_EQ(judged(run), "warn: unsteady-rate warn");
@@ -181,7 +181,7 @@ TEST(Soak, HoldsOnlyMinRateAgainstAGpuThatOthersSlow) {
   auto run = soak_with({{26, 26}, {9, 9}, {26, 26}, {9, 9}});
   for (Result& result : run.results) {
     result.rate = gb_s(12);
-    result.alongside = gpus({1});
+    result.key.alongside = gpus({1});
   }
   EXPECT_EQ(judged(run), "fail: slow-transfer fail, unsteady-rate warn");
   run.soaks[0].slowed_by_others = true;

@@ -61,7 +61,7 @@ TEST(Json, LayoutMakesNoDifference) {
 
 TEST(Json, UnknownFieldsAreIgnoredAndMissingOnesUnknown) {
   const auto run = parse_run(result_with(R"("size_bytes": 4096.0, "new": {"gpu": [1]})"));
-  EXPECT_EQ(run.results.at(0).size, 4_KiB);
+  EXPECT_EQ(run.results.at(0).key.size, 4_KiB);
   EXPECT_EQ(run.results.at(0).rate, std::nullopt);
   EXPECT_EQ(run.results.at(0).verified, std::nullopt);
 }

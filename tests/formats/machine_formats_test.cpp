@@ -17,9 +17,9 @@ Run two_gpus(Command command = Command::measure) {
   run.gpus = {{.index = GpuIndex{3}, .name = "A"},
               {.index = GpuIndex{1}, .name = "B", .pci = PciAddress{0, 0xc1}}};
   for (const unsigned gpu : {3U, 1U}) {
-    run.results.push_back({.gpu = GpuIndex{gpu},
-                           .size = 256_MiB,
-                           .alongside = {GpuIndex{4 - gpu}},
+    run.results.push_back({.key = {.route = host_route(GpuIndex{gpu}, Direction::h2d),
+                                   .size = 256_MiB,
+                                   .alongside = {GpuIndex{4 - gpu}}},
                            .rate = Rate::of(1_GiB * gpu, std::chrono::seconds(1))});
   }
   return run;
@@ -46,7 +46,7 @@ TEST(Legacy, HasPositionsDecimalBusesAndBinaryRates) {
 
 TEST(Legacy, NeverPrintsAFalseZero) {
   auto run = two_gpus();
-  run.results[0].size = 64_KiB;
+  run.results[0].key.size = 64_KiB;
   run.results[1].rate.reset();
   EXPECT_THAT(render(run, Format::legacy),
               testing::EndsWith("Bandwidth\n0.0625 MB\t 0\t 3.000000 GB/s\n"));
@@ -114,8 +114,8 @@ TEST(Junit, ARunCutShortPassesNothing) {
 TEST(Prometheus, ACheckKeepsItsSeriesWhateverSizeAndCoreItChose) {
   const auto run = two_gpus(Command::check);
   auto later = run;
-  later.results[0].size = 32_MiB;
-  later.results[0].placement.core = CoreId{9};
+  later.results[0].key.size = 32_MiB;
+  later.results[0].key.placement.core = CoreId{9};
   EXPECT_EQ(render(run, Format::prometheus), render(later, Format::prometheus));
 }
 

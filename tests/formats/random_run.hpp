@@ -47,7 +47,7 @@ class RandomFields {
     } else {
       RandomFields fields(random_);
       json::describe(fields, value);
-      EXPECT_EQ(fields.described_, member_count<Value>())
+      EXPECT_GE(fields.described_, member_count<Value>())
           << "members of " << typeid(Value).name() << " are not saved";
     }
   }

@@ -28,7 +28,7 @@ TEST(MainRunView, PutsEachTotalBelowItsCase) {
 TEST(MainRunView, ShowsBothDirectionsAndTheirSum) {
   auto run = machine(Command::measure, 1);
   run.results = {result(0, Direction::h2d, 11), result(0, Direction::d2h, 24)};
-  for (Result& each : run.results) each.bidirectional = true;
+  for (Result& each : run.results) each.key.bidirectional = true;
   run.totals = {{.gpus = {GpuIndex{0}}, .flow = Flow::bidir, .size = 256_MiB, .rate = gb_s(35)}};
   EXPECT_THAT(words_of(run), HasSubstr("bidir h2d 256 MiB 11.0 ±1.0% 34% bidir d2h 256 MiB 24.0 "
                                        "±1.0% 76% bidir sum 256 MiB 35.0"));
@@ -39,7 +39,7 @@ TEST(MainRunView, DrawsASweep) {
   auto run = sweep_run();
   EXPECT_THAT(words_of(run), HasSubstr("h2d 4 KiB 1.53 ±1.0% 4% ██▏ h2d 16 KiB"));
   EXPECT_THAT(words_of(run), HasSubstr("Half at 90% at h2d 24.0 64 KiB 1 MiB d2h 26.0"));
-  run.sweeps.pop_back();
+  run.own.edit<std::vector<Sweep>>().pop_back();
   EXPECT_THAT(words_of(run), HasSubstr("peak is reached at 64 KiB, and 90% at 1 MiB."));
 }
 
@@ -58,7 +58,8 @@ TEST(MainRunView, TellsTheStateOfTheData) {
 TEST(MainRunView, GivesAReasonInPlaceOfANumber) {
   auto run = measure_run(1);
   for (Result& each : run.results) {
-    each = {.size = each.size, .problem = Problem{ProblemKind::unsupported, "it moves the buffer"}};
+    each = {.key = {.size = each.key.size},
+            .problem = Problem{ProblemKind::unsupported, "it moves the buffer"}};
   }
   EXPECT_THAT(words_of(run), HasSubstr("256 MiB unsupported 512 MiB unsupported"));
   EXPECT_THAT(words_of(run), HasSubstr("unsupported on GPU 0: it moves the buffer"));
@@ -94,11 +95,11 @@ TEST(TuneView, AdvisesInSentencesAndLeavesOutRawResults) {
 
 TEST(TuneView, RecommendsNothingThatDidNotHelp) {
   auto run = tune_run();
-  DirectionTuning& found = run.tunings[0].directions[0];
+  DirectionTuning& found = run.own.edit<std::vector<Tuning>>()[0].directions[0];
   found.pinning_pays_after.reset();
   found.staging_gain = 0.9;
   found.kernel_wins.clear();
-  run.tunings[0].overlap_gain = 0.98;
+  run.own.edit<std::vector<Tuning>>()[0].overlap_gain = 0.98;
   for (const auto* phrase : {"pinning does not pay", "does not help", "Keep to the driver's copy",
                              "no more than taking turns"}) {
     EXPECT_THAT(words_of(run), HasSubstr(phrase));

@@ -59,10 +59,12 @@ Run machine(Command command, unsigned gpus) {
 }
 
 Result result(unsigned gpu, Direction direction, double rate, Bytes size) {
-  return {.gpu = GpuIndex{gpu},
-          .placement = {CoreId{gpu / 2}, NodeId{gpu / 4}, NodeId{gpu / 4}},
-          .direction = direction,
-          .size = size,
+  return {.key =
+              {
+                  .route = host_route(GpuIndex{gpu}, direction),
+                  .size = size,
+                  .placement = {CoreId{gpu / 2}, NodeId{gpu / 4}, NodeId{gpu / 4}},
+              },
           .rate = gb_s(rate),
           .samples = {gb_s(rate * 0.99), gb_s(rate), gb_s(rate * 1.01)},
           .verified = true};
@@ -74,7 +76,7 @@ Run measure_run(unsigned gpus) {
     Total total{.size = size, .rate = gb_s(25.2 * gpus)};
     for (unsigned gpu = 0; gpu < gpus; ++gpu) {
       run.results.push_back(result(gpu, Direction::h2d, 25.2, size));
-      if (gpus > 1) run.results.back().alongside = {GpuIndex{gpu ^ 1U}};
+      if (gpus > 1) run.results.back().key.alongside = {GpuIndex{gpu ^ 1U}};
       total.gpus.push_back(GpuIndex{gpu});
     }
     if (gpus > 1) run.totals.push_back(total);
@@ -90,7 +92,7 @@ Run sweep_run() {
       const auto bytes = static_cast<double>(size.count());
       run.results.push_back(result(0, direction, peak * bytes / (bytes + 6e4), size));
     }
-    run.sweeps.push_back(
+    run.own.edit<std::vector<Sweep>>().push_back(
         {.direction = direction, .peak = gb_s(peak), .half_size = 64_KiB, .ninety_size = 1_MiB});
   }
   return run;
@@ -130,17 +132,18 @@ Run check_run() {
 
 Run matrix_run(unsigned columns) {
   Run run = machine(Command::matrix, 2);
-  run.matrix.emplace();
+  run.own.edit<std::optional<Matrix>>().emplace();
   for (const unsigned gpu : {0U, 1U}) {
     for (unsigned node = 0; node < columns; ++node) {
       const bool near = node < 2;
-      run.matrix->cells.push_back({GpuIndex{gpu},
-                                   {CoreId{node}, NodeId{node}, NodeId{node}, true},
-                                   gb_s(near ? 24 : 18),
-                                   gb_s(near ? 26 : 19.5),
-                                   node == gpu,
-                                   near,
-                                   near ? 0 : 0.25});
+      run.own.edit<std::optional<Matrix>>()->cells.push_back(
+          {GpuIndex{gpu},
+           {CoreId{node}, NodeId{node}, NodeId{node}, true},
+           gb_s(near ? 24 : 18),
+           gb_s(near ? 26 : 19.5),
+           node == gpu,
+           near,
+           near ? 0 : 0.25});
     }
     run.recommendations.push_back({GpuIndex{gpu}, {}, CoreId{2 * gpu}, NodeId{gpu}, NodeId{gpu}});
   }
@@ -153,7 +156,7 @@ Run contention_run() {
                                   {GpuIndex{1}, gb_s(25), gb_s(10)},
                                   {GpuIndex{2}, gb_s(25), gb_s(25)}};
   const SharingGroup pair{{GpuIndex{0}, GpuIndex{1}}, gb_s(25), gb_s(50), on_bus(0x11)};
-  run.contention = {{Direction::h2d, shares, gb_s(50), {pair}}};
+  run.own.edit<std::vector<Contention>>() = {{Direction::h2d, shares, gb_s(50), {pair}}};
   for (const unsigned gpu : {0U, 1U, 2U}) run.results.push_back(result(gpu, Direction::h2d, 25));
   return run;
 }
@@ -200,7 +203,8 @@ Run tune_run() {
                               .staging_gain = 4,
                               .kernel_peak = gb_s(23),
                               .kernel_wins = {{64_KiB, gb_s(15), gb_s(12)}}};
-  run.tunings = {{{}, {found}, 256_MiB, 90ms, gb_s(42), 1.68, NodeId{0}, {CoreId{0}, CoreId{1}}}};
+  run.own.edit<std::vector<Tuning>>() = {
+      {{}, {found}, 256_MiB, 90ms, gb_s(42), 1.68, NodeId{0}, {CoreId{0}, CoreId{1}}}};
   return run;
 }
 
@@ -218,7 +222,7 @@ Fleet fleet(unsigned hosts) {
   all.hosts[0].outlier = true;
   all.hosts[0].verdict = Verdict::fail;
   all.groups = {group};
-  all.tunings = {{long_name, "node1", 2, tune_run().tunings[0]}};
+  all.tunings = {{long_name, "node1", 2, tune_run().own.get<std::vector<Tuning>>()[0]}};
   return all;
 }
 

@@ -26,11 +26,11 @@ TEST(Cache, DoesNotFlatterCheckOrItsSecondReading) {
   const auto run = slow_memory(1).run({.command = Command::check});
   const Result& result = result_of(run, 0, Direction::d2h);
   EXPECT_NEAR(result.rate->gb_s(), memory_gb_s, 1e-3);
-  EXPECT_EQ(result.pinning, Pinning::own);
+  EXPECT_EQ(result.key.pinning, Pinning::own);
   ASSERT_EQ(result.other_readings.size(), 1U);
   EXPECT_NEAR(result.other_readings[0].rate.gb_s(), memory_gb_s, 1e-3);
-  EXPECT_EQ(result.size, 32_MiB);
-  EXPECT_EQ(result.span, 128_MiB);
+  EXPECT_EQ(result.key.size, 32_MiB);
+  EXPECT_EQ(result.key.span, 128_MiB);
   EXPECT_TRUE(run.notes.empty());
 }
 
@@ -46,7 +46,7 @@ TEST(Cache, TheOtherPinningGetsTheWholeSpanOnlyIfItLooksFaster) {
     };
     const auto run = world.run({.command = Command::check});
     EXPECT_NEAR(result_of(run, 0).rate->gb_s(), memory_gb_s * gain, 1e-3);
-    EXPECT_EQ(result_of(run, 0).span, 128_MiB);
+    EXPECT_EQ(result_of(run, 0).key.span, 128_MiB);
     EXPECT_EQ(largest, gain > 1 ? 128_MiB : 64_MiB);
   }
 }
@@ -61,7 +61,7 @@ TEST(Cache, DoesNotFlatterMatrixOrContention) {
 
 TEST(Cache, DoesNotRaiseTunesPeak) {
   const auto run = slow_memory(1).run({.command = Command::tune});
-  const DirectionTuning& to_host = run.tunings.at(0).directions.at(1);
+  const DirectionTuning& to_host = run.own.get<std::vector<Tuning>>().at(0).directions.at(1);
   EXPECT_NEAR(to_host.peak->gb_s(), memory_gb_s, 1e-3);
   EXPECT_NEAR(to_host.kernel_peak->gb_s(), memory_gb_s, 1e-3);
 }
@@ -71,7 +71,7 @@ TEST(Cache, ShowsAtASizeThatWasAskedFor) {
                                  Request{.command = Command::check, .max_size = 32_MiB}}) {
     const auto run = slow_memory(1).run(request);
     EXPECT_NEAR(result_of(run, 0, Direction::d2h).rate->gb_s(), cached_gb_s, 1e-3);
-    EXPECT_EQ(result_of(run, 0, Direction::d2h).span, std::nullopt);
+    EXPECT_EQ(result_of(run, 0, Direction::d2h).key.span, std::nullopt);
     EXPECT_TRUE(run.notes.empty());
   }
 }
@@ -80,7 +80,7 @@ TEST(Cache, IsNotedWhenAMemoryLimitKeepsTheBuffersSmall) {
   Simulation world = slow_memory(1);
   world.memory_limit = {512_MiB, "the cgroup"};
   const auto run = world.run({.command = Command::check});
-  EXPECT_EQ(result_of(run, 0, Direction::d2h).span, 64_MiB);
+  EXPECT_EQ(result_of(run, 0, Direction::d2h).key.span, 64_MiB);
   EXPECT_EQ(run.notes, std::vector<std::string>{
                            "Buffers are smaller than 128 MiB, because of the free memory of the "
                            "cgroup. They may stay in the CPU's cache, so the rate to the host can "
@@ -96,7 +96,7 @@ TEST(Cache, CostsASlowLinkNoLargeBuffer) {
     largest = std::max({largest, spec.capacity, spec.span()});
     return 1.0;
   };
-  EXPECT_EQ(result_of(world.run({.command = Command::check}), 0).span, 4_MiB);
+  EXPECT_EQ(result_of(world.run({.command = Command::check}), 0).key.span, 4_MiB);
   EXPECT_EQ(largest, 32_MiB);
 }
 

@@ -23,8 +23,8 @@ TEST(Check, AHealthyGpuIsMeasuredOnceAndAlone) {
 
 TEST(Check, MinSizeRaisesItsTransfers) {
   const auto run = Simulation(1).run({.command = Command::check, .min_size = 512_MiB});
-  EXPECT_EQ(result_of(run, 0, Direction::h2d).size, 512_MiB);
-  EXPECT_EQ(result_of(run, 0, Direction::d2h).size, 512_MiB);
+  EXPECT_EQ(result_of(run, 0, Direction::h2d).key.size, 512_MiB);
+  EXPECT_EQ(result_of(run, 0, Direction::d2h).key.size, 512_MiB);
 }
 
 TEST(Check, OneSlowReadingIsMeasuredAgain) {
@@ -42,7 +42,7 @@ TEST(Check, ADriversQuirkIsNotBlamedOnTheLink) {
   };
   const auto run = world.run(check);
   EXPECT_EQ(run.verdict, Verdict::pass);
-  EXPECT_EQ(result_of(run, 0).pinning, Pinning::driver);
+  EXPECT_EQ(result_of(run, 0).key.pinning, Pinning::driver);
   EXPECT_EQ(run.notes.size(), 2U);
 }
 
@@ -60,13 +60,13 @@ TEST(Check, ASecondReadingDoesNotTurnScatterIntoSpeed) {
   const auto run = check_with_ripple(0.06, 1.05);
   const Result& result = result_of(run, 0);
   EXPECT_GT(result.other_readings.at(0).rate, *result.rate * 1.03);
-  EXPECT_EQ(result.pinning, Pinning::own);
+  EXPECT_EQ(result.key.pinning, Pinning::own);
   EXPECT_NEAR(result.rate->gb_s(), 41, 1);
 }
 
 TEST(Check, ASecondReadingCountsWhenScatterCannotExplainIt) {
-  EXPECT_EQ(result_of(check_with_ripple(0, 1.05), 0).pinning, Pinning::driver);
-  EXPECT_EQ(result_of(check_with_ripple(0.06, 1.25), 0).pinning, Pinning::driver);
+  EXPECT_EQ(result_of(check_with_ripple(0, 1.05), 0).key.pinning, Pinning::driver);
+  EXPECT_EQ(result_of(check_with_ripple(0.06, 1.25), 0).key.pinning, Pinning::driver);
 }
 
 // The rate steps between two levels 8% apart, and is `gain` times that with the driver's pinning.
@@ -81,9 +81,9 @@ Run check_with_wander(PortKind ports, double gain) {
 }
 
 TEST(Check, ASecondReadingDoesNotTurnAVmsWanderIntoSpeed) {
-  EXPECT_EQ(result_of(check_with_wander(PortKind::physical, 1.08), 0).pinning, Pinning::driver);
-  EXPECT_EQ(result_of(check_with_wander(PortKind::hidden, 1.08), 0).pinning, Pinning::own);
-  EXPECT_EQ(result_of(check_with_wander(PortKind::hidden, 1.3), 0).pinning, Pinning::driver);
+  EXPECT_EQ(result_of(check_with_wander(PortKind::physical, 1.08), 0).key.pinning, Pinning::driver);
+  EXPECT_EQ(result_of(check_with_wander(PortKind::hidden, 1.08), 0).key.pinning, Pinning::own);
+  EXPECT_EQ(result_of(check_with_wander(PortKind::hidden, 1.3), 0).key.pinning, Pinning::driver);
 }
 
 TEST(Check, ASwingingRateDoesNotPassByLuck) {

@@ -62,9 +62,9 @@ TEST(Seats, AreDistinctCoresOnEachGpusNodeWhileTheyLast) {
   const auto run = world.run({.all_gpus = true, .size_count = 1});
   std::vector<unsigned> cores;
   cores.reserve(run.results.size());
-  for (const Result& result : run.results) cores.push_back(number_of(result.placement.core));
+  for (const Result& result : run.results) cores.push_back(number_of(result.key.placement.core));
   EXPECT_EQ(cores, (std::vector<unsigned>{8, 9, 8, 0}));
-  EXPECT_EQ(result_of(run, 0).placement.memory_node, NodeId(1));
+  EXPECT_EQ(result_of(run, 0).key.placement.memory_node, NodeId(1));
 }
 
 TEST(Seats, BothDirectionsShareACoreOnlyIfTheyMust) {
@@ -76,7 +76,7 @@ TEST(Seats, BothDirectionsShareACoreOnlyIfTheyMust) {
       shares = spec.shares_core;
       return 1.0;
     };
-    const CoreId core = result_of(world.run(request), 0, Direction::d2h).placement.core;
+    const CoreId core = result_of(world.run(request), 0, Direction::d2h).key.placement.core;
     return std::pair(number_of(core), shares.value());
   };
   EXPECT_EQ(back_from({}), std::pair(1U, false));
@@ -89,7 +89,7 @@ TEST(Seats, AGrantFarFromTheGpuIsUsedAndReported) {
   world.nodes = {Simulation::node(0, {0, 1}), Simulation::node(1, {8, 9})};
   world.nodes[0].allowed_cores.clear();
   const auto run = world.run({.size_count = 1});
-  EXPECT_EQ(result_of(run, 0).placement.core, CoreId(8));
+  EXPECT_EQ(result_of(run, 0).key.placement.core, CoreId(8));
   EXPECT_EQ(alarms_of(run), std::vector{FindingCode::remote_memory});
 }
 

@@ -11,8 +11,8 @@ TEST(Runner, ReadsTheTrueRateInDecimalGigabytes) {
   Simulation world(2);
   const auto run = world.run({});
   ASSERT_EQ(run.results.size(), 2U);
-  EXPECT_EQ(run.results[0].size, 256_MiB);
-  EXPECT_EQ(run.results[1].size, 512_MiB);
+  EXPECT_EQ(run.results[0].key.size, 256_MiB);
+  EXPECT_EQ(run.results[1].key.size, 512_MiB);
   EXPECT_NEAR(run.results[1].rate->gb_s(), 56, exactly);
   EXPECT_EQ(run.results[1].samples.size(), 10U);
   EXPECT_EQ(run.results[1].verified, true);
@@ -33,7 +33,7 @@ TEST(Runner, TheFastGpuCopiesUntilTheSlowOneIsDone) {
   const auto run = world.run({.all_gpus = true, .size_count = 1});
   EXPECT_NEAR(result_of(run, 0).rate->gb_s(), 40, exactly);
   for (const Rate sample : result_of(run, 1).samples) EXPECT_NEAR(sample.gb_s(), 10, exactly);
-  EXPECT_EQ(result_of(run, 1).alongside, std::vector{GpuIndex(0)});
+  EXPECT_EQ(result_of(run, 1).key.alongside, std::vector{GpuIndex(0)});
   EXPECT_NEAR(run.totals.at(0).rate.gb_s(), 50, exactly);
   EXPECT_GT(world.moved[0], world.moved[1] * 3);
   EXPECT_TRUE(alarms_of(run).empty());
@@ -44,7 +44,7 @@ TEST(Runner, BothDirectionsOverlap) {
   world.gpus[0].both_ways_gb_s = 80;
   const auto run = world.run({.size_count = 1, .flows = {Flow::bidir}});
   for (const Direction direction : both_directions) {
-    EXPECT_TRUE(result_of(run, 0, direction).bidirectional);
+    EXPECT_TRUE(result_of(run, 0, direction).key.bidirectional);
     EXPECT_NEAR(result_of(run, 0, direction).rate->gb_s(), 40, exactly);
   }
   EXPECT_EQ(run.totals.at(0).flow, Flow::bidir);
@@ -56,10 +56,10 @@ TEST(Runner, ASweepNamesTheSizesThatReachHalfAndNineTenths) {
   world.gpus[0].per_copy = 2us;  // as long as 112 kB take
   const auto run = world.run({.min_size = 1_B, .max_size = 96_MiB});
   EXPECT_EQ(run.results.size(), 28U);
-  EXPECT_EQ(run.results.back().size, 96_MiB);
+  EXPECT_EQ(run.results.back().key.size, 96_MiB);
   EXPECT_NEAR(run.results.front().rate->bytes_per_second(), 500'000, 10);
-  EXPECT_EQ(run.sweeps.at(0).half_size, 128_KiB);
-  EXPECT_EQ(run.sweeps.at(0).ninety_size, 1_MiB);
+  EXPECT_EQ(run.own.get<std::vector<Sweep>>().at(0).half_size, 128_KiB);
+  EXPECT_EQ(run.own.get<std::vector<Sweep>>().at(0).ninety_size, 1_MiB);
   EXPECT_TRUE(alarms_of(run).empty());
 }
 
@@ -71,8 +71,8 @@ TEST(Runner, AHungGpuIsLeftBehindAndTheOtherIsMeasuredAgainAlone) {
   EXPECT_EQ(alarms_of(run), std::vector{FindingCode::gpu_hung});
   EXPECT_FALSE(result_of(run, 1).rate);
   EXPECT_NEAR(run.results.at(0).rate->gb_s(), 56, exactly);
-  EXPECT_TRUE(run.results.at(0).alongside.empty());
-  EXPECT_EQ(result_of(run, 0).size, 512_MiB);
+  EXPECT_TRUE(run.results.at(0).key.alongside.empty());
+  EXPECT_EQ(result_of(run, 0).key.size, 512_MiB);
   EXPECT_TRUE(run.totals.empty());
   EXPECT_LT(world.elapsed, 3s);
   EXPECT_FALSE(world.released);

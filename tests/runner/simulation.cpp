@@ -197,7 +197,7 @@ Run Simulation::run(const Request& request) {
     scheduler_->wait_for_threads(Scheduler::forever);
   };
   try {
-    Run run = run_command(request, machine, observer);
+    Run run = commands::run_command(request, machine, observer);
     end();
     return run;
   } catch (...) {
@@ -216,7 +216,7 @@ Node Simulation::node(unsigned id, const std::vector<unsigned>& cores, bool has_
 const Result& result_of(const Run& run, unsigned gpu, Direction direction) {
   const auto found =
       std::find_if(run.results.rbegin(), run.results.rend(), [&](const Result& result) {
-        return result.gpu == GpuIndex(gpu) && result.direction == direction;
+        return result.key.gpu() == GpuIndex(gpu) && result.key.direction() == direction;
       });
   if (found == run.results.rend()) throw std::out_of_range("no such result");
   return *found;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "runner/commands.hpp"
+#include "commands/table.hpp"
 #include "runner/simulated_scheduler.hpp"
 
 namespace pcie_bandwidth::runner {

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
+#include "commands/soak/timeline.hpp"
 #include "runner/simulation.hpp"
-#include "runner/timeline.hpp"
 
 namespace pcie_bandwidth::runner {
 namespace {
@@ -50,7 +50,7 @@ TEST(Soak, TheOthersGoOnWhenOneHangs) {
 }
 
 TEST(Timeline, AWeekStaysBoundedAndKeepsItsWorstMoment) {
-  Timeline timeline(timeline_points_for(8));
+  commands::Timeline timeline(commands::timeline_points_for(8));
   constexpr Duration moment = 250ms;
   for (Duration start{}; start < 168h; start += moment) {
     const bool bad = start == 100h;

@@ -22,7 +22,7 @@ TEST(Tune, FindsThePlantedBestSettingsInTwentySeconds) {
                    .per_copy = 2us,
                    .factor = factor_of};
   const auto run = world.run({.command = Command::tune});
-  const Tuning& tuning = run.tunings.at(0);
+  const Tuning& tuning = run.own.get<std::vector<Tuning>>().at(0);
   EXPECT_EQ(tuning.node, NodeId(1));
   EXPECT_NEAR(tuning.overlap_gain.value(), 1.5, 0.01);
   for (const DirectionTuning& found : {tuning.directions.at(0), tuning.directions.at(1)}) {

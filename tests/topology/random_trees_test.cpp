@@ -84,7 +84,7 @@ class RandomMachine {
 };
 
 std::vector<Finding> alarms_in(Run run) {
-  diagnose::judge(run, {});
+  run = diagnose::diagnosed(run, {});
   std::erase_if(run.findings,
                 [](const Finding& each) { return each.code == FindingCode::narrow_slot; });
   return run.findings;

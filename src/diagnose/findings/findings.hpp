@@ -25,7 +25,4 @@ void find_remote_memory(const GpuUnderTest& tested, Findings& findings);
 
 void find_missing_gpus(const Run& run, const Expectations& expectations, Findings& findings);
 
-// Also sets each sharing group's `device` and `host_limit`.
-void find_shared_uplinks(Run& run, Findings& findings);
-
 }  // namespace pcie_bandwidth::diagnose

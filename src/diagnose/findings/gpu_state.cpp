@@ -8,12 +8,13 @@
 namespace pcie_bandwidth::diagnose {
 namespace {
 
-// Calls `visit` with each of the GPU's results and latencies.
+// Calls `visit` with the placement and corruption of each of the GPU's results and latencies.
 template <typename Visitor>
 void for_each_measurement(const GpuUnderTest& tested, Visitor visit) {
-  for (const Result* result : results_of(tested.run, tested.gpu)) visit(*result);
+  for (const Result* result : results_of(tested.run, tested.gpu))
+    visit(result->key.placement, result->corruption);
   for (const Latency& latency : tested.run.latencies) {
-    if (latency.gpu == tested.gpu.index) visit(latency);
+    if (latency.gpu == tested.gpu.index) visit(latency.placement, latency.corruption);
   }
 }
 
@@ -45,8 +46,7 @@ std::string what_is_remote(const GpuUnderTest& tested, const Placement& placemen
 
 void find_corruption(const GpuUnderTest& tested, Findings& findings) {
   std::vector<Corruption> firsts;  // of each direction
-  for_each_measurement(tested, [&](const auto& measurement) {
-    const auto& found = measurement.corruption;
+  for_each_measurement(tested, [&](const Placement&, const std::optional<Corruption>& found) {
     if (found && std::ranges::count(firsts, found->direction, &Corruption::direction) == 0) {
       firsts.push_back(*found);
     }
@@ -88,8 +88,8 @@ void find_busy(const GpuUnderTest& tested, Findings& findings) {
 
 void find_remote_memory(const GpuUnderTest& tested, Findings& findings) {
   std::string remote;
-  for_each_measurement(tested, [&](const auto& measurement) {
-    if (remote.empty()) remote = what_is_remote(tested, measurement.placement);
+  for_each_measurement(tested, [&](const Placement& placement, const std::optional<Corruption>&) {
+    if (remote.empty()) remote = what_is_remote(tested, placement);
   });
   if (remote.empty()) return;
   const Gpu& gpu = tested.gpu;

@@ -39,7 +39,7 @@ std::string why_no_link(const Gpu& gpu) {
 // A low rate that something other than the link could explain. A high one needs no excuse.
 std::optional<Obstacle> excuse_for(const GpuUnderTest& tested, const Result& result) {
   const auto& [run, gpu, expected_link, min_rate] = tested;
-  if (result.bidirectional || !is_undisturbed(run, gpu, result) ||
+  if (result.key.bidirectional || !is_undisturbed(run, gpu, result) ||
       *result.rate / *gpu.link.rate >= threshold::warn_share) {
     return std::nullopt;
   }
@@ -53,7 +53,7 @@ std::optional<Obstacle> excuse_for(const GpuUnderTest& tested, const Result& res
 
 std::optional<Obstacle> obstacle_to_grading(const GpuUnderTest& tested) {
   const Gpu& gpu = tested.gpu;
-  const bool verdict = gives_verdict(tested.run.command);
+  const bool verdict = gives_verdict(tested.run);
   const auto results = results_of(tested.run, gpu);
   if (results.empty()) return std::nullopt;
   for (const Result* result : results) {

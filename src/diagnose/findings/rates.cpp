@@ -22,7 +22,8 @@ bool is_confirmed(const Run& run, const Result& result) {
 const Result* result_to_grade(const GpuUnderTest& tested, Direction direction) {
   if (!tested.min_rate) return best_fair_result(tested.run, tested.gpu, direction);
   const auto results = results_of(tested.run, tested.gpu);
-  const auto found = std::ranges::find(results, direction, &Result::direction);
+  const auto found = std::ranges::find(
+      results, direction, [](const Result* result) { return result->key.direction(); });
   return found == results.end() ? nullptr : *found;
 }
 
@@ -49,7 +50,7 @@ std::optional<Swings> swings_of(const GpuUnderTest& tested, const Result& result
   const auto& [run, gpu, expected_link, min_rate] = tested;
   if (const Soak* soak = soak_of(run, gpu)) {
     if (!is_undisturbed(run, gpu, result)) return std::nullopt;
-    return swings_in(*soak, result.direction);
+    return swings_in(*soak, result.key.direction());
   }
   return is_fair(run, gpu, result) && is_confirmed(run, result) ? swings_in(result) : std::nullopt;
 }
@@ -62,7 +63,7 @@ void find_impossible_rate(const GpuUnderTest& tested, Findings& findings) {
   for (const Direction direction : both_directions) {
     std::optional<Rate> highest;
     for (const Result* result : results_of(tested.run, gpu)) {
-      if (result->direction != direction || !is_impossible(gpu, *result)) continue;
+      if (result->key.direction() != direction || !is_impossible(gpu, *result)) continue;
       highest = std::max(highest, result->rate);
     }
     if (highest) seen.add(direction, to_string(*highest));
@@ -106,7 +107,7 @@ void find_unsteady_rate(const GpuUnderTest& tested, Findings& findings) {
   for (const Direction direction : both_directions) {
     for (const Result* result : results_of(tested.run, tested.gpu)) {
       const auto swings =
-          result->direction == direction ? swings_of(tested, *result) : std::nullopt;
+          result->key.direction() == direction ? swings_of(tested, *result) : std::nullopt;
       if (!swings) continue;
       seen.add(direction, fmt::format("{} times (between {} and {})", swings->falls,
                                       gb_s_text(swings->lowest), to_string(swings->highest)));

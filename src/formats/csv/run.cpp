@@ -38,25 +38,26 @@ Row placement_cells(const Placement& placement) {
 }
 
 std::optional<Rate> total_of(const Run& run, const Result& result) {
-  const Flow flow = result.bidirectional ? Flow::bidir : flow_of(result.direction);
-  std::vector<GpuIndex> gpus = result.alongside;
-  gpus.push_back(result.gpu);
+  const Flow flow = result.key.bidirectional ? Flow::bidir : flow_of(result.key.direction());
+  std::vector<GpuIndex> gpus = result.key.alongside;
+  gpus.push_back(result.key.gpu());
   const Total* found = first_where(run.totals, [&](const Total& total) {
-    return total.flow == flow && total.size == result.size && total.memory == result.memory &&
-           total.engine == result.engine && std::ranges::is_permutation(total.gpus, gpus);
+    return total.flow == flow && total.size == result.key.size &&
+           total.memory == result.key.memory && total.engine == result.key.engine &&
+           std::ranges::is_permutation(total.gpus, gpus);
   });
   return found != nullptr ? std::optional(found->rate) : std::nullopt;
 }
 
 Row result_cells(const Run& run, const Result& result) {
-  return placement_cells(result.placement)
-      .add("direction", result.direction)
-      .add("bidirectional", result.bidirectional)
-      .add("memory", result.memory)
-      .add("pinning", result.pinning)
-      .add("engine", result.engine)
-      .add("size_bytes", result.size)
-      .add("alongside", result.alongside)
+  return placement_cells(result.key.placement)
+      .add("direction", result.key.direction())
+      .add("bidirectional", result.key.bidirectional)
+      .add("memory", result.key.memory)
+      .add("pinning", result.key.pinning)
+      .add("engine", result.key.engine)
+      .add("size_bytes", result.key.size)
+      .add("alongside", result.key.alongside)
       .add("gb_s", result.rate)
       .add("spread", spread(result.samples))
       .add("samples", result.samples.size())
@@ -84,7 +85,7 @@ struct Advice {
 
 std::vector<Advice> advice_in(const Run& run) {
   std::vector<Advice> advice;
-  for (Tuning tuning : run.tunings) {
+  for (Tuning tuning : run.own.get<std::vector<Tuning>>()) {
     for (const DirectionTuning& way : std::exchange(tuning.directions, {})) {
       advice.push_back({tuning.gpu, tuning, way});
     }
@@ -129,16 +130,20 @@ Row framed(const Run& run, const Gpu* gpu, const Row& cells) {
       .add("notes", run.notes);
 }
 
+GpuIndex gpu_of(const Result& result) { return result.key.gpu(); }
+GpuIndex gpu_of(const auto& item) { return item.gpu; }
+
 // A row for each item, then one for each GPU that has none, so that a failed GPU is not missed.
 template <typename Item>
 std::string item_table(const Run& run, const std::vector<Item>& items, const auto& cells_of) {
   std::string table;
   for (const Item& item : items) {
-    framed(run, find_gpu(run, item.gpu), cells_of(item)).append_to(table);
+    framed(run, find_gpu(run, gpu_of(item)), cells_of(item)).append_to(table);
   }
   const Row blank = Row().add_or_blank<Item>(nullptr, cells_of);
   for (const Gpu& gpu : run.gpus) {
-    if (first_where(items, [&](const Item& item) { return item.gpu == gpu.index; }) == nullptr) {
+    if (first_where(items, [&](const Item& item) { return gpu_of(item) == gpu.index; }) ==
+        nullptr) {
       framed(run, &gpu, blank).append_to(table);
     }
   }

@@ -166,6 +166,7 @@ void describe(auto& field, MaybeConst<Finding> auto& finding) {
   field("direction", finding.direction);
   field("message", finding.message);
   field("action", finding.action);
+  field("cause", finding.cause);
 }
 
 }  // namespace pcie_bandwidth::formats::json

@@ -26,24 +26,41 @@ void describe(auto& field, MaybeConst<Corruption> auto& corruption) {
 }
 
 void describe(auto& field, MaybeConst<Reading> auto& reading) {
+  field("purpose", reading.purpose);
   field("pinning", reading.pinning);
+  field("size_bytes", reading.size);
   field.required("gb_s", reading.rate);
   field("samples_gb_s", reading.samples);
 }
 
+// Only routes to and from the host are saved in this form.
+void describe(auto& field, MaybeConst<Route> auto& route) {
+  GpuIndex gpu = route.gpu();
+  Direction direction = route.direction();
+  field.required("gpu", gpu);
+  field.required("direction", direction);
+  if constexpr (requires { route = {}; }) route = host_route(gpu, direction);
+}
+
+void describe(auto& field, MaybeConst<CaseKey> auto& key) {
+  field.flattened(key.route);
+  field.flattened(key.placement);
+  field("bidirectional", key.bidirectional);
+  field("memory", key.memory);
+  field("pinning", key.pinning);
+  field("engine", key.engine);
+  field("staging", key.staging);
+  field("api", key.api);
+  field.required("size_bytes", key.size);
+  field("span_bytes", key.span);
+  field("alongside", key.alongside);
+}
+
 void describe(auto& field, MaybeConst<Result> auto& result) {
-  field.required("gpu", result.gpu);
-  field.flattened(result.placement);
-  field.required("direction", result.direction);
-  field("bidirectional", result.bidirectional);
-  field("memory", result.memory);
-  field("pinning", result.pinning);
-  field("engine", result.engine);
-  field("staging", result.staging);
-  field.required("size_bytes", result.size);
-  field("span_bytes", result.span);
-  field("alongside", result.alongside);
+  field.flattened(result.key);
   field("gb_s", result.rate);
+  field("low_gb_s", result.low);
+  field("high_gb_s", result.high);
   field.derived("spread", spread(result.samples));
   field("samples_gb_s", result.samples);
   field("other_readings", result.other_readings);

@@ -107,6 +107,16 @@ void describe(auto& field, MaybeConst<Tuning> auto& tuning) {
   field("cores", tuning.cores);
 }
 
+template <typename Value>
+const Value& own_value(const Run& run) {
+  return run.own.get<Value>();
+}
+
+template <typename Value>
+Value& own_value(Run& run) {
+  return run.own.edit<Value>();
+}
+
 void describe(auto& field, MaybeConst<Run> auto& run) {
   field.derived("schema_version", schema_version);
   field.required("command", run.command);
@@ -120,13 +130,13 @@ void describe(auto& field, MaybeConst<Run> auto& run) {
   field("unchosen_gpus", run.unchosen_gpus);
   field("results", run.results);
   field("totals", run.totals);
-  field("sweeps", run.sweeps);
+  field("sweeps", own_value<std::vector<Sweep>>(run));
   field("recommendations", run.recommendations);
-  field("matrix", run.matrix);
-  field("contention", run.contention);
+  field("matrix", own_value<std::optional<Matrix>>(run));
+  field("contention", own_value<std::vector<Contention>>(run));
   field("soaks", run.soaks);
   field("latencies", run.latencies);
-  field("tunings", run.tunings);
+  field("tunings", own_value<std::vector<Tuning>>(run));
 }
 
 }  // namespace pcie_bandwidth::formats::json

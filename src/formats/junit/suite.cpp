@@ -54,7 +54,7 @@ void add_findings(Suite& suite, const std::vector<Finding>& findings, const auto
 std::vector<std::string> figures_of(const Run& run, const Gpu& gpu) {
   std::vector<std::string> lines{"link: " + to_string(gpu.link.mode)};
   for (const Result& result : run.results) {
-    if (result.gpu != gpu.index || !result.rate) continue;
+    if (result.key.gpu() != gpu.index || !result.rate) continue;
     lines.push_back(fmt::format("{}: {}", case_text(result), to_string(*result.rate)));
   }
   for (const Latency& latency : run.latencies) {

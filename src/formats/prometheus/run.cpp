@@ -15,10 +15,10 @@ class RunMetrics {
     for (const Gpu& gpu : run_.gpus) add(gpu);
     for (const Result& result : run_.results) add(result);
     for (const Total& total : run_.totals) add(total);
-    for (const Contention& contention : run_.contention) add(contention);
+    for (const Contention& contention : run_.own.get<std::vector<Contention>>()) add(contention);
     for (const Soak& soak : run_.soaks) add(soak);
     for (const Latency& latency : run_.latencies) add(latency);
-    for (const Tuning& tuning : run_.tunings) add(tuning);
+    for (const Tuning& tuning : run_.own.get<std::vector<Tuning>>()) add(tuning);
     return std::move(metrics_);
   }
 
@@ -78,16 +78,19 @@ class RunMetrics {
   }
 
   void add(const Result& result) {
-    if (result.staging) return;  // steps of a search, whose winner is among the advice
-    const bool by_core = run_.matrix && run_.matrix->by_core;
+    if (result.key.staging) return;  // steps of a search, whose winner is among the advice
+    const bool by_core =
+        run_.own.get<std::optional<Matrix>>() && run_.own.get<std::optional<Matrix>>()->by_core;
     const Labels labels =
-        with_method(labels_of(result.gpu)
-                        .with("direction", result.direction)
-                        .with("bidirectional", result.bidirectional),
-                    result)
-            .with("alongside", ranges_text(result.alongside))
-            .with("node", run_.matrix ? result.placement.requested_node : std::nullopt)
-            .with("core", by_core ? std::optional(result.placement.core) : std::nullopt);
+        with_method(labels_of(result.key.gpu())
+                        .with("direction", result.key.direction())
+                        .with("bidirectional", result.key.bidirectional),
+                    result.key)
+            .with("alongside", ranges_text(result.key.alongside))
+            .with("node", run_.own.get<std::optional<Matrix>>()
+                              ? result.key.placement.requested_node
+                              : std::nullopt)
+            .with("core", by_core ? std::optional(result.key.placement.core) : std::nullopt);
     metrics_.set({"transfer_bytes_per_second", "Median transfer rate."}, labels, result.rate);
     metrics_.set({"transfer_spread_ratio", "Median distance of the samples from their median."},
                  labels, spread(result.samples));

@@ -9,7 +9,7 @@ namespace {
 
 const Result* result_of(const Run& run, const Gpu& gpu, Direction direction) {
   const auto found = std::ranges::find_if(run.results, [&](const Result& result) {
-    return result.gpu == gpu.index && result.direction == direction;
+    return result.key.gpu() == gpu.index && result.key.direction() == direction;
   });
   return found == run.results.end() ? nullptr : &*found;
 }

@@ -33,7 +33,7 @@ struct Tally {
 void add_data_status(Blocks& blocks, const Run& run, std::string_view after) {
   Tally tally;
   for (const Result& result : run.results) {
-    tally.count(result.gpu, result.rate.has_value(), result.verified, result.problem);
+    tally.count(result.key.gpu(), result.rate.has_value(), result.verified, result.problem);
   }
   for (const Latency& latency : run.latencies) {
     tally.count(latency.gpu, latency.median.has_value(), latency.verified, latency.problem);

@@ -13,13 +13,13 @@ namespace {
 std::vector<Cell> placement_cells(const Run& run, GpuIndex gpu) {
   std::vector<CoreId> cores;
   std::vector<NodeId> nodes;
-  const auto note = [&](const auto& measured) {
-    if (measured.gpu != gpu) return;
-    add_once(cores, measured.placement.core);
-    if (measured.placement.memory_node) add_once(nodes, *measured.placement.memory_node);
+  const auto note = [&](GpuIndex measured, const Placement& placement) {
+    if (measured != gpu) return;
+    add_once(cores, placement.core);
+    if (placement.memory_node) add_once(nodes, *placement.memory_node);
   };
-  std::ranges::for_each(run.results, note);
-  std::ranges::for_each(run.latencies, note);
+  for (const Result& result : run.results) note(result.key.gpu(), result.key.placement);
+  for (const Latency& latency : run.latencies) note(latency.gpu, latency.placement);
   if (cores.empty()) return {{not_applicable}, {not_applicable}};
   return {{ranges_text(cores)}, {nodes.empty() ? unknown : "node " + ranges_text(nodes)}};
 }

@@ -132,8 +132,9 @@ std::string closing_sentence(const Matrix& matrix, const Grid& grid) {
 
 void describe_matrix(Page& page, const Run& run) {
   add_gpu_list(page.body, run, false);
-  if (!run.matrix || run.matrix->cells.empty()) return add_data_status(page.body, run);
-  const Matrix& matrix = *run.matrix;
+  if (!run.own.get<std::optional<Matrix>>() || run.own.get<std::optional<Matrix>>()->cells.empty())
+    return add_data_status(page.body, run);
+  const Matrix& matrix = *run.own.get<std::optional<Matrix>>();
   const Grid grid = grid_of(matrix);
   add(page.body, table_of(matrix, grid));
   add_data_status(page.body, run, legend_of(matrix, grid));

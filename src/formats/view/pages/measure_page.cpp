@@ -12,7 +12,7 @@ namespace pcie_bandwidth::formats::view {
 namespace {
 
 Flow flow_of(const Result& result) {
-  return result.bidirectional ? Flow::bidir : flow_of(result.direction);
+  return result.key.bidirectional ? Flow::bidir : flow_of(result.key.direction());
 }
 
 // Says once what every row of the table has in common.
@@ -22,8 +22,8 @@ std::string caption_of(const Run& run) {
   std::set<Engine> engines;
   for (const Result& result : run.results) {
     flows.insert(flow_of(result));
-    memories.insert(result.memory);
-    engines.insert(result.engine);
+    memories.insert(result.key.memory);
+    engines.insert(result.key.engine);
   }
   const auto engine_words = [](Engine engine) {
     return engine == Engine::dma ? "the driver's copy (dma)" : name_text(engine) + " copies";
@@ -80,7 +80,7 @@ std::map<Flow, Rate> best_rates(const Run& run) {
   std::map<Flow, Rate> best;
   for (const Total& total : run.totals) best[total.flow] = std::max(best[total.flow], total.rate);
   for (const Result& result : run.results) {
-    if (!result.rate || result.bidirectional || !result.alongside.empty()) continue;
+    if (!result.rate || result.key.bidirectional || !result.key.alongside.empty()) continue;
     best[flow_of(result)] = std::max(best[flow_of(result)], *result.rate);
   }
   return best;
@@ -106,7 +106,7 @@ std::string link_meaning(const Gpu& gpu, const std::map<Flow, Rate>& best) {
 std::string closing_sentences(const Run& run) {
   std::vector<GpuIndex> gpus;
   for (const Result& result : run.results) {
-    if (result.rate) add_once(gpus, result.gpu);
+    if (result.rate) add_once(gpus, result.key.gpu());
   }
   if (gpus.empty()) return "No rate was measured.";
   const auto best = best_rates(run);
@@ -140,7 +140,7 @@ void describe_measure(Page& page, const Run& run) {
   }
   add(page.body, std::move(figures));
   add_results(page.body, run);
-  add_sweeps(page.body, run.sweeps);
+  add_sweeps(page.body, run.own.get<std::vector<Sweep>>());
   add(page.conclusion, Paragraph{closing_sentences(run)});
 }
 

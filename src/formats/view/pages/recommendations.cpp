@@ -33,7 +33,8 @@ std::string own_command(const std::vector<Recommendation>& recommendations) {
 }
 
 Listing numactl_commands(const Run& run) {
-  const bool by_core = run.matrix && run.matrix->by_core;
+  const bool by_core =
+      run.own.get<std::optional<Matrix>>() && run.own.get<std::optional<Matrix>>()->by_core;
   Groups<std::string, std::string> by_command;
   for (const Recommendation& advice : run.recommendations) {
     const auto cores = advice.core_node && !by_core ? "--cpunodebind=" + shown(advice.core_node)

@@ -30,21 +30,21 @@ std::string spread_text(const Result& result) {
 
 Entry entry_of(const Run& run, const Result& result) {
   const auto position =
-      std::ranges::find(run.gpus, std::optional(result.gpu), &Gpu::index) - run.gpus.begin();
-  return {result.bidirectional ? Flow::bidir : flow_of(result.direction),
-          result.memory,
-          result.engine,
-          result.size,
-          {position, flow_of(result.direction)},
+      std::ranges::find(run.gpus, std::optional(result.key.gpu()), &Gpu::index) - run.gpus.begin();
+  return {result.key.bidirectional ? Flow::bidir : flow_of(result.key.direction()),
+          result.key.memory,
+          result.key.engine,
+          result.key.size,
+          {position, flow_of(result.key.direction())},
           result.rate,
-          {{id_text(result.gpu)},
+          {{id_text(result.key.gpu())},
            {way_text(result)},
-           {name_text(result.memory)},
-           {name_text(result.engine)},
-           {to_string(result.size)},
+           {name_text(result.key.memory)},
+           {name_text(result.key.engine)},
+           {to_string(result.key.size)},
            {result.problem && !result.rate ? not_applicable : shown(result.rate)},
            {spread_text(result)},
-           {share_text(result.rate, link_rate(run, result.gpu))},
+           {share_text(result.rate, link_rate(run, result.key.gpu()))},
            status_cell(result.verified, result.problem)}};
 }
 
@@ -72,7 +72,7 @@ using GroupKey = std::tuple<Flow, Memory, Engine, Bytes, std::pair<std::ptrdiff_
 std::map<GroupKey, std::vector<Entry>> grouped(const Run& run) {
   std::map<GroupKey, std::vector<Entry>> groups;
   const auto file = [&](Entry entry) {
-    const bool sweep = !run.sweeps.empty();
+    const bool sweep = !run.own.get<std::vector<Sweep>>().empty();
     const GroupKey key{entry.flow, entry.memory, entry.engine, sweep ? Bytes{} : entry.size,
                        sweep ? entry.stream : decltype(entry.stream){}};
     groups[key].push_back(std::move(entry));
@@ -114,7 +114,8 @@ Table results_table(const Run& run) {
     for (Entry& entry : group) {
       Row row{std::move(entry.cells)};
       row.starts_group = &entry == &group.front() && (after_long_group || group.size() > 1);
-      if (!run.sweeps.empty() && entry.rate && full > Rate{}) row.bar = *entry.rate / full;
+      if (!run.own.get<std::vector<Sweep>>().empty() && entry.rate && full > Rate{})
+        row.bar = *entry.rate / full;
       table.rows.push_back(std::move(row));
     }
     after_long_group = group.size() > 1;

@@ -25,9 +25,9 @@ using Curves = std::map<Method, std::map<Bytes, Rate>>;
 Curves curves_of(const Run& run, GpuIndex gpu) {
   Curves curves;
   for (const Result& result : run.results) {
-    if (result.gpu != gpu || !result.rate || result.engine == Engine::staged) continue;
-    curves[{result.bidirectional, result.direction, result.memory, result.engine}][result.size] =
-        *result.rate;
+    if (result.key.gpu() != gpu || !result.rate || result.key.engine == Engine::staged) continue;
+    curves[{result.key.bidirectional, result.key.direction(), result.key.memory, result.key.engine}]
+          [result.key.size] = *result.rate;
   }
   return curves;
 }

@@ -149,7 +149,8 @@ void describe_soak(Page& page, const Run& run) {
   add(page.body, gpu_names(run));
   add(page.body, verdict_table(run));
   add(page.body, work_table(run));
-  const bool at_once = std::ranges::any_of(run.results, &Result::bidirectional);
+  const bool at_once = std::ranges::any_of(
+      run.results, [](const Result& result) { return result.key.bidirectional; });
   add_data_status(page.body, run,
                   joined({fmt::format("Data went host to device (h2d) and back (d2h), {}.",
                                       at_once ? "both at once" : "turn by turn"),

@@ -100,8 +100,9 @@ Chart ways_chart(const Tuning& tuning) {
 void add_staging_charts(Figures& figures, const Run& run, GpuIndex gpu) {
   std::map<Direction, std::map<unsigned, std::map<Bytes, Rate>>> tried;
   for (const Result& result : run.results) {
-    if (result.gpu != gpu || !result.staging || !result.rate) continue;
-    tried[result.direction][result.staging->threads][result.staging->chunk] = *result.rate;
+    if (result.key.gpu() != gpu || !result.key.staging || !result.rate) continue;
+    tried[result.key.direction()][result.key.staging->threads][result.key.staging->chunk] =
+        *result.rate;
   }
   for (const auto& [direction, by_threads] : tried) {
     LineChart lines{{"Size of one chunk", Scale::bytes}, {"Rate (GB/s)"}};
@@ -117,7 +118,7 @@ void add_staging_charts(Figures& figures, const Run& run, GpuIndex gpu) {
 
 void describe_tune(Page& page, const Run& run) {
   add_gpu_list(page.body, run, true);
-  for (const Tuning& tuning : run.tunings) {
+  for (const Tuning& tuning : run.own.get<std::vector<Tuning>>()) {
     const std::string gpu = gpu_text(tuning.gpu);
     for (const DirectionTuning& found : tuning.directions) {
       add_advice(page.body, gpu + ", " + words_for(found.direction),
@@ -131,7 +132,8 @@ void describe_tune(Page& page, const Run& run) {
     add_staging_charts(figures, run, tuning.gpu);
     add(page.body, std::move(figures));
   }
-  if (run.tunings.empty()) add(page.conclusion, Paragraph{"No GPU was tuned."});
+  if (run.own.get<std::vector<Tuning>>().empty())
+    add(page.conclusion, Paragraph{"No GPU was tuned."});
   add_data_status(page.body, run);
 }
 

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "model/comparison.hpp"
+#include "model/run.hpp"
+
+namespace pcie_bandwidth::commands {
+
+// `tolerance` is a fraction. The caller fills in the names of the files.
+Comparison compare(const Run& before, const Run& after, double tolerance);
+
+}  // namespace pcie_bandwidth::commands

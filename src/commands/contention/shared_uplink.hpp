@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "model/contention.hpp"
+#include "model/run.hpp"
+
+namespace pcie_bandwidth::commands {
+
+// Names what each group shares.
+Contention with_shared_hops(const Run& run, Contention contention);
+
+std::vector<Finding> find_shared_uplinks(const Run& run,
+                                         const std::vector<Contention>& contentions);
+
+}  // namespace pcie_bandwidth::commands

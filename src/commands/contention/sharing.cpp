@@ -1,0 +1,165 @@
+#include "commands/contention/sharing.hpp"
+
+#include "model/statistics.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace pcie_bandwidth::commands {
+namespace {
+
+// Up to this many units, trying every pair takes under two seconds.
+constexpr std::size_t most_units_for_every_pair = 8;
+
+// A GPU, or a group that has been found and from then on counts as one GPU with its capacity.
+struct Unit {
+  std::vector<GpuIndex> gpus;
+  Rate rate;  // with nothing else copying
+};
+
+using Positions = std::vector<std::size_t>;
+
+// Looks for small sets of units that slow each other and merges each into one unit, until the
+// units explain what every GPU got when all were copying. Narrow windows come first, so a switch
+// is found before the limit above it.
+class Search {
+ public:
+  Search(const std::vector<GpuIndex>& gpus, const MeasureJointly& measure) : measure_(measure) {
+    for (const GpuIndex gpu : gpus) {
+      alone_[gpu] = latest({gpu}).of.at(gpu);
+      units_.push_back({{gpu}, alone_[gpu]});
+    }
+    everyone_ = gpus_of(window(0, units_.size()));
+  }
+
+  Contention run() {
+    bool merged = true;
+    while (merged && contend(window(0, units_.size()))) {
+      merged = merge_within(2) || merge_any_pair();
+      for (std::size_t width = 4; !merged && width / 2 < units_.size(); width *= 2) {
+        merged = merge_within(width);
+      }
+    }
+    const JointRates& together = latest(everyone_);
+    Contention found{.total = together.total, .groups = groups_};
+    for (const auto& [gpu, rate] : alone_) found.shares.push_back({gpu, rate, together.of.at(gpu)});
+    return found;
+  }
+
+ private:
+  static Rate sum(const std::map<GpuIndex, Rate>& rates, const std::vector<GpuIndex>& gpus) {
+    Rate total;
+    for (const GpuIndex gpu : gpus) total += rates.at(gpu);
+    return total;
+  }
+
+  Positions window(std::size_t first, std::size_t width) const {
+    Positions positions(std::min(width, units_.size() - first));
+    std::iota(positions.begin(), positions.end(), first);
+    return positions;
+  }
+
+  std::vector<GpuIndex> gpus_of(const Positions& positions) const {
+    std::vector<GpuIndex> gpus;
+    for (const auto at : positions)
+      gpus.insert(gpus.end(), units_[at].gpus.begin(), units_[at].gpus.end());
+    std::ranges::sort(gpus);
+    return gpus;
+  }
+
+  const JointRates& latest(const std::vector<GpuIndex>& gpus) {
+    auto& readings = readings_[gpus];
+    if (readings.empty()) readings.push_back(measure_(gpus));
+    return readings.back();
+  }
+
+  bool any_slowed(const Positions& positions, const JointRates& rates) const {
+    return std::ranges::any_of(positions, [&](std::size_t at) {
+      return sum(rates.of, units_[at].gpus) < units_[at].rate * unhindered_share;
+    });
+  }
+
+  // Only units that lost something among all can lose among fewer. A loss must show twice.
+  bool contend(const Positions& positions) {
+    if (positions.size() < 2 || !any_slowed(positions, latest(everyone_))) return false;
+    const auto gpus = gpus_of(positions);
+    if (!any_slowed(positions, latest(gpus))) return false;
+    auto& readings = readings_[gpus];
+    if (readings.size() == 1) readings.push_back(measure_(gpus));
+    return any_slowed(positions, readings.front()) && any_slowed(positions, readings.back());
+  }
+
+  // Drops units, many at a time and then fewer, as long as the rest still contend.
+  Positions essential(Positions positions) {
+    for (std::size_t step = positions.size() / 2; step > 0; step /= 2) {
+      for (std::size_t end = positions.size(); end >= step;) {
+        Positions fewer = positions;
+        end -= step;
+        fewer.erase(fewer.begin() + static_cast<long>(end),
+                    fewer.begin() + static_cast<long>(end + step));
+        if (contend(fewer)) positions = std::move(fewer);
+      }
+    }
+    return positions;
+  }
+
+  bool merge_within(std::size_t width) {
+    bool merged = false;
+    for (std::size_t first = 0; first + 1 < units_.size();) {
+      const Positions positions = window(first, width);
+      if (!contend(positions)) {
+        if (first + width >= units_.size()) break;
+        first += width / 2;
+        continue;
+      }
+      const Positions members = essential(positions);
+      merge(members);
+      merged = true;
+      first = members.front() + 1;
+    }
+    return merged;
+  }
+
+  bool merge_any_pair() {
+    if (units_.size() > most_units_for_every_pair) return false;
+    for (std::size_t one = 0; one < units_.size(); ++one) {
+      for (std::size_t other = one + 2; other < units_.size(); ++other) {
+        if (!contend({one, other})) continue;
+        merge({one, other});
+        return true;
+      }
+    }
+    return false;
+  }
+
+  void merge(const Positions& members) {
+    const auto gpus = gpus_of(members);
+    const JointRates& rates = latest(gpus);
+    // A member that already moved as much as the whole was only a part of this group.
+    for (const std::size_t at : members) {
+      std::erase_if(groups_, [&](const SharingGroup& inner) {
+        return inner.gpus == units_[at].gpus && inner.capacity >= rates.total * unhindered_share;
+      });
+    }
+    groups_.push_back({gpus, rates.total, sum(alone_, gpus)});
+    units_[members.front()] = {gpus, sum(rates.of, gpus)};
+    for (auto at = members.rbegin(); at + 1 != members.rend(); ++at) {
+      units_.erase(units_.begin() + static_cast<long>(*at));
+    }
+  }
+
+  const MeasureJointly& measure_;
+  std::map<std::vector<GpuIndex>, std::vector<JointRates>> readings_;
+  std::map<GpuIndex, Rate> alone_;
+  std::vector<GpuIndex> everyone_;
+  std::vector<Unit> units_;
+  std::vector<SharingGroup> groups_;
+};
+
+}  // namespace
+
+Contention find_sharing(const std::vector<GpuIndex>& gpus, const MeasureJointly& measure) {
+  return Search(gpus, measure).run();
+}
+
+}  // namespace pcie_bandwidth::commands

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "runner/session.hpp"
+
+namespace pcie_bandwidth::commands {
+
+runner::Answer run_matrix(runner::Session& session);
+
+}  // namespace pcie_bandwidth::commands

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <vector>
+
+namespace pcie_bandwidth::commands {
+
+// Values by key. What is usual is the upper median: of two peers, the better one.
+template <typename Key, typename Value>
+class Census {
+ public:
+  void add(const Key& key, Value value) { values_[key].push_back(value); }
+
+  void close() {
+    for (auto& [key, values] : values_) std::sort(values.begin(), values.end());
+  }
+
+  // Unknown without a peer.
+  std::optional<Value> usual(const Key& key) const {
+    const std::vector<Value>& values = values_.at(key);
+    return values.size() < 2 ? std::nullopt : std::optional(values[values.size() / 2]);
+  }
+
+  const auto& values() const { return values_; }
+
+ private:
+  std::map<Key, std::vector<Value>> values_;
+};
+
+}  // namespace pcie_bandwidth::commands

@@ -1,0 +1,150 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <set>
+
+#include "commands/report/parts.hpp"
+#include "model/statistics.hpp"
+
+namespace pcie_bandwidth::commands {
+namespace {
+
+// Notes can name a host's own devices, so there may be as many as hosts.
+constexpr std::size_t most_notes = 10;
+
+FleetRow row_of(const std::string& model, const std::vector<const FleetGpu*>& gpus) {
+  FleetRow row{.model = model, .count = static_cast<unsigned>(gpus.size())};
+  std::vector<Rate> h2d;
+  std::vector<Rate> d2h;
+  std::vector<Duration> latencies;
+  for (const FleetGpu* gpu : gpus) {
+    const auto rate = rate_of(gpu->link);
+    if (!rate_of(row.link) || (rate && rate < rate_of(row.link))) row.link = gpu->link;
+    if (gpu->h2d) h2d.push_back(gpu->h2d->rate);
+    if (gpu->d2h) d2h.push_back(gpu->d2h->rate);
+    if (gpu->latency) latencies.push_back(*gpu->latency);
+  }
+  row.h2d = median(h2d);
+  row.d2h = median(d2h);
+  row.latency = percentile(latencies, 0.5);
+  return row;
+}
+
+void add_rows(FleetHost& host) {
+  std::map<std::string, std::vector<const FleetGpu*>> models;
+  for (const FleetGpu& gpu : host.gpus) models[gpu.model].push_back(&gpu);
+  for (const auto& [model, gpus] : models) host.rows.push_back(row_of(model, gpus));
+}
+
+void conclude(FleetHost& host) {
+  std::ranges::stable_sort(host.findings, std::greater{}, &Finding::severity);
+  const auto worsen = [&](std::optional<Verdict> to) { host.verdict = std::max(host.verdict, to); };
+  for (const FleetGpu& gpu : host.gpus) worsen(gpu.verdict);
+  if (!host.findings.empty()) {
+    worsen(host.findings.front().severity == Severity::fail ? Verdict::fail : Verdict::warn);
+  }
+  if (host.verdict && !host.complete) worsen(Verdict::ungraded);
+}
+
+// The greater, the sooner a person should look at it.
+auto urgency(const FleetHost& host) {
+  return std::tuple(host.verdict == Verdict::fail, host.outlier,
+                    host.verdict.value_or(Verdict::pass), !host.complete);
+}
+
+// By staged rate first: the peak belongs to the link, and the settings hardly move it.
+auto merit(const Tuning& tuning) {
+  std::pair<Rate, Rate> sums;
+  for (const DirectionTuning& way : tuning.directions) {
+    sums.first += way.staged.value_or(Rate{});
+    sums.second += way.peak.value_or(Rate{});
+  }
+  return sums;
+}
+
+std::vector<ModelTuning> best_tunings(const std::vector<RunDigest>& digests) {
+  std::vector<ModelTuning> best;
+  std::set<std::pair<std::string, GpuIndex>> seen;
+  for (const RunDigest& digest : digests) {
+    for (const ModelTuning& tuned : digest.tunings) {
+      if (!seen.emplace(tuned.host, tuned.tuning.gpu).second) continue;
+      const auto known = std::ranges::find(best, tuned.model, &ModelTuning::model);
+      if (known == best.end()) {
+        best.push_back(tuned);
+        continue;
+      }
+      const unsigned count = known->gpus_tuned + 1;
+      if (merit(tuned.tuning) > merit(known->tuning)) *known = tuned;
+      known->gpus_tuned = count;
+    }
+  }
+  std::ranges::sort(best, {}, &ModelTuning::model);
+  return best;
+}
+
+std::vector<std::string> notes_of_runs(const std::vector<RunDigest>& digests) {
+  std::map<std::string_view, std::size_t> counts;
+  for (const RunDigest& digest : digests) {
+    for (const std::string& note : digest.notes) ++counts[note];
+  }
+  std::vector<std::pair<std::string_view, std::size_t>> ranked(counts.begin(), counts.end());
+  std::ranges::stable_sort(ranked, std::greater{}, [](const auto& note) { return note.second; });
+  std::vector<std::string> notes;
+  for (const auto& [note, count] : ranked) {
+    if (notes.size() == most_notes) {
+      notes.push_back(fmt::format("Rarer notes left out: {}.", ranked.size() - most_notes));
+      break;
+    }
+    notes.push_back(fmt::format("In {} of {} runs: {}", count, digests.size(), note));
+  }
+  return notes;
+}
+
+void note_hosts(Fleet& fleet, std::string_view what, const auto& fits) {
+  if (const auto count = std::ranges::count_if(fleet.hosts, fits); count > 0) {
+    fleet.notes.push_back(fmt::format("On {} of {} hosts: {}", count, fleet.hosts.size(), what));
+  }
+}
+
+void add_notes(Fleet& fleet, const std::vector<RunDigest>& digests) {
+  fleet.notes = notes_of_runs(digests);
+  note_hosts(fleet, "Several runs have this host's name, and the newest of each command counts.",
+             [](const FleetHost& host) { return host.files.size() > host.commands.size(); });
+  note_hosts(fleet, "A run was cut short.", [](const FleetHost& host) { return !host.complete; });
+  note_hosts(fleet, "No run has one-way pinned copies to compare; `check` gives them.",
+             [](const FleetHost& host) {
+               return std::ranges::none_of(host.rows, [](auto& row) { return row.h2d || row.d2h; });
+             });
+}
+
+}  // namespace
+
+Fleet fleet_of(std::vector<RunDigest> digests) {
+  std::ranges::sort(digests, [](const RunDigest& one, const RunDigest& other) {
+    return std::tie(one.host.name, other.host.time, other.host.files) <
+           std::tie(other.host.name, one.host.time, one.host.files);
+  });
+  Fleet fleet;
+  for (auto first = digests.begin(); first != digests.end();) {
+    const auto last = std::find_if(first, digests.end(), [&](const RunDigest& digest) {
+      return digest.host.name != first->host.name;
+    });
+    add_rows(fleet.hosts.emplace_back(merge_runs({first, last})));
+    first = last;
+  }
+  fleet.groups = compare_rates(fleet.hosts);
+  compare_links(fleet.hosts);
+  compare_gpu_counts(fleet.hosts);
+  for (FleetHost& host : fleet.hosts) {
+    conclude(host);
+    fleet.verdict = std::max(fleet.verdict, host.verdict);
+  }
+  std::ranges::stable_sort(fleet.hosts, std::greater{}, urgency);
+  fleet.tunings = best_tunings(digests);
+  add_notes(fleet, digests);
+  return fleet;
+}
+
+}  // namespace pcie_bandwidth::commands

@@ -1,0 +1,176 @@
+#include "commands/soak/run.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "commands/soak/soak_log.hpp"
+#include "diagnose/diagnose.hpp"
+#include "model/errors.hpp"
+#include "model/statistics.hpp"
+#include "runner/rates.hpp"
+#include "runner/sizing.hpp"
+
+namespace pcie_bandwidth::commands {
+
+using namespace runner;
+
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration checkpoint_interval = 2s;
+// A turn of several transfers hides the wait at its end. Its buffers are what a soak's memory is.
+constexpr Bytes largest_turn = 128_MiB;
+// The kernels take a work-item for each word, and runtimes count those in 32 bits.
+constexpr Bytes largest_transfer = 4_GiB;
+constexpr std::uint64_t most_transfers_per_turn = 4096;
+// Each turn needs up to three host and four device buffers, and the trials two of each.
+constexpr Buffers buffers{.host = 5, .device = 6};
+
+// The GPUs that lose bandwidth to the others, twice in a row.
+std::set<GpuIndex> find_slowed(Session& session, const Probe& probe, Bytes capacity,
+                               bool both_ways) {
+  std::set<GpuIndex> slowed;
+  if (session.bindings().size() < 2) return slowed;
+  for (const Flow flow : both_ways ? std::vector{Flow::bidir} : std::vector{Flow::h2d, Flow::d2h}) {
+    const auto trial = [&](const std::vector<GpuBinding>& bindings,
+                           std::map<GpuIndex, Rate>& best) {
+      Case plan = case_of(bindings, session.copying(flow, capacity, capacity), 5);
+      plan.label = "setting up";
+      for (StreamPlan& stream : plan.streams) {
+        stream.spec.size = probe.size_for(stream.gpu, 3ms);
+        stream.spec.buffer_slots = probe.buffer_slots_for(stream.gpu, stream.spec.size);
+        stream.spec.verify = false;
+      }
+      std::map<GpuIndex, Rate> rates;
+      for (const Result& result : results_of(session.execute(plan), *plan.samples)) {
+        rates[result.key.gpu()] += result.rate.value_or(Rate{});
+      }
+      for (const auto& [gpu, rate] : rates) best[gpu] = std::max(best[gpu], rate);
+    };
+    std::map<GpuIndex, Rate> alone;
+    std::map<GpuIndex, Rate> together;
+    trial(session.bindings(), together);
+    for (const GpuBinding& binding : session.bindings()) trial({binding}, alone);
+    trial(session.bindings(), together);
+    for (const auto& [gpu, rate] : together) {
+      if (rate < alone[gpu] * unhindered_share) slowed.insert(gpu);
+    }
+  }
+  return slowed;
+}
+
+Case round_trips(const Session& session, const Probe& probe, Bytes turn_limit, bool both_ways) {
+  TransferConfig copying = session.copying(Flow::d2h, {}, {});
+  copying.method = both_ways ? Method::round_trip_both_ways : Method::round_trip;
+  Case plan = case_of(session.bindings(), copying, std::nullopt);
+  plan.batch_time = {};
+  for (StreamPlan& stream : plan.streams) {
+    StreamSpec& spec = stream.spec;
+    spec.size = probe.size_for(stream.gpu);
+    const Bytes turn =
+        std::min(probe.rate_of(stream.gpu).value_or(Rate{}).bytes_in(usual_batch_time), turn_limit);
+    spec.transfers_per_turn = static_cast<unsigned>(
+        std::clamp<std::uint64_t>(turn / spec.size, 1, most_transfers_per_turn));
+  }
+  return plan;
+}
+
+class Soaking {
+ public:
+  Soaking(Session& session, const std::set<GpuIndex>& slowed) : session_(session) {
+    const auto bindings = session.bindings();
+    for (const GpuBinding& binding : bindings) {
+      logs_.emplace(binding.gpu,
+                    SoakLog(slowed.contains(binding.gpu), timeline_points_for(bindings.size())));
+    }
+  }
+
+  bool supervise(CaseRecord& record) {
+    session_.refresh_links();
+    absorb(record);
+    const Duration elapsed = now() - *record.began;
+    const Duration duration = session_.request().duration;
+    session_.observer().progress(live_rates(), seconds_in(elapsed) / seconds_in(duration));
+    if (elapsed >= next_checkpoint_ && elapsed < duration) {
+      next_checkpoint_ = elapsed + checkpoint_interval;
+      checkpoint(record);
+    }
+    return elapsed >= duration;
+  }
+
+  void absorb(CaseRecord& record) {
+    for (StreamRecord& stream : record.streams) {
+      const GpuIndex gpu = stream.plan.gpu;
+      logs_.at(gpu).absorb(record, stream, find_gpu(session_.run(), gpu)->link, now());
+    }
+  }
+
+  void write(const CaseRecord& record, Run& run) const {
+    for (const StreamRecord& stream : record.streams)
+      logs_.at(stream.plan.gpu).write(record, stream, run);
+  }
+
+ private:
+  Duration now() const { return session_.machine().scheduler->now(); }
+
+  void checkpoint(const CaseRecord& record) {
+    Run run = session_.run();
+    run.complete = false;
+    write(record, run);
+    for (const StreamRecord& stream : record.streams) {
+      if (stream.problem && ends_gpu(stream.problem->kind))
+        find_gpu(run, stream.plan.gpu)->failure = stream.problem;
+    }
+    session_.observer().checkpoint(
+        diagnose::diagnosed(std::move(run), session_.request().expectations));
+  }
+
+  std::string live_rates() const {
+    std::string text = "soaking";
+    for (const Direction direction : both_directions) {
+      text += fmt::format(", {}", name_of(direction));
+      for (const auto& [gpu, log] : logs_) {
+        const auto rate = log.latest_rate(direction);
+        text += ' ';
+        text += rate ? gb_s_text(*rate) : "-";
+      }
+    }
+    return text + " GB/s";
+  }
+
+  Session& session_;
+  std::map<GpuIndex, SoakLog> logs_;
+  Duration next_checkpoint_ = checkpoint_interval / 2;
+};
+
+}  // namespace
+
+Answer run_soak(Session& session) {
+  Answer answer;
+  const bool both_ways = std::ranges::count(session.request().flows, Flow::bidir) > 0;
+  const Bytes capacity = choose_capacity(session, buffers, plateau_size);
+  if (capacity > largest_transfer) {
+    throw BadRequest("a soak's transfers can be " + to_string(largest_transfer) +
+                     " at most; choose a smaller --min-size or --max-size");
+  }
+  const Bytes turn_limit = std::min(largest_turn, size_limit(session, buffers).size / 2);
+  // The set-up is too short a part of a soak to count towards its progress.
+  session.expect_cases(SIZE_MAX);
+  // Only the trials of several GPUs need a span. A round trip has two turns' worth of buffers.
+  const Probe probe(session, capacity,
+                    session.bindings().size() > 1 ? choose_span(session, buffers) : capacity);
+  const auto slowed = find_slowed(session, probe, capacity, both_ways);
+
+  Soaking soaking(session, slowed);
+  Case plan = round_trips(session, probe, turn_limit, both_ways);
+  plan.supervise = [&](CaseRecord& record) { return soaking.supervise(record); };
+  CaseRecord record = session.execute_once(plan);
+  soaking.absorb(record);
+  soaking.write(record, session.run());
+  return answer;
+}
+
+}  // namespace pcie_bandwidth::commands

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "commands/soak/timeline.hpp"
+#include "model/run.hpp"
+#include "runner/case.hpp"
+
+namespace pcie_bandwidth::commands {
+
+// Turns one GPU's turns, as they come, into its timeline and results.
+class SoakLog {
+ public:
+  SoakLog(bool slowed_by_others, std::size_t most_points)
+      : soak_{.slowed_by_others = slowed_by_others}, timeline_(most_points) {}
+
+  // Takes the stream's batches, and the slowest link, out of the record. `link` is the run's.
+  void absorb(runner::CaseRecord& record, runner::StreamRecord& stream, const Link& link,
+              Duration now);
+
+  // Adds the GPU's soak and results to the run.
+  void write(const runner::CaseRecord& record, const runner::StreamRecord& stream, Run& run) const;
+
+  std::optional<Rate> latest_rate(Direction direction) const;
+
+ private:
+  void end_moment(Duration now, bool too_short_for_rates);
+
+  Soak soak_;
+  Timeline timeline_;
+  std::optional<Moment> moment_;
+  Moment previous_;
+  std::uint64_t errors_so_far_ = 0;
+  bool ended_ = false;
+};
+
+}  // namespace pcie_bandwidth::commands

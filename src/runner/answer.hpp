@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "model/run.hpp"
+
+namespace pcie_bandwidth::runner {
+
+// What a command makes of its measurements.
+struct Answer {
+  Extras own;
+  std::vector<Finding> findings;
+  std::vector<Recommendation> recommendations;
+  std::vector<Soak> soaks;
+  std::vector<Latency> latencies;
+};
+
+}  // namespace pcie_bandwidth::runner

@@ -1,0 +1,127 @@
+#include "runner/run_machine.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "diagnose/diagnose.hpp"
+#include "runner/inventory.hpp"
+#include "runner/pending.hpp"
+
+namespace pcie_bandwidth::runner {
+namespace {
+
+// A reading holds the counters' values, and a run how far they rose.
+Gpu before_any_error(Gpu gpu) {
+  for (Hop& hop : gpu.link.hops) {
+    for (ErrorCount& errors : hop.errors) errors.count = 0;
+  }
+  return gpu;
+}
+
+std::vector<Gpu> gpus_of(const std::vector<RuntimeDevice>& cards) {
+  std::vector<Gpu> gpus;
+  gpus.reserve(cards.size());
+  for (const RuntimeDevice& card : cards) gpus.push_back(before_any_error(card.gpu));
+  return gpus;
+}
+
+// The GPU in a CPU must not make up for a missing card.
+unsigned count_cards(const Inventory& inventory) {
+  const auto offered = gpus_of(inventory.cards);
+  const bool has_cards = std::ranges::count(offered, GpuKind::discrete, &Gpu::kind) > 0 ||
+                         std::ranges::count(inventory.absent, GpuKind::discrete, &Gpu::kind) > 0;
+  const GpuKind counted = has_cards ? GpuKind::discrete : GpuKind::integrated;
+  return static_cast<unsigned>(std::ranges::count(offered, counted, &Gpu::kind));
+}
+
+// Asked before we make a context, or we would find ourselves.
+void find_busy_gpus(const Request& request, Machine& machine, Run& run) {
+  std::vector<std::pair<Gpu*, Pending<std::optional<bool>>>> questions;
+  for (Gpu& gpu : run.gpus) {
+    if (!machine.bus || !gpu.index || !gpu.pci || gpu.pci_ambiguous) continue;
+    const auto ask = [bus = machine.bus, address = *gpu.pci] { return bus->busy(address); };
+    questions.emplace_back(&gpu, Pending<std::optional<bool>>(*machine.scheduler, ask));
+  }
+  const Duration deadline = machine.scheduler->now() + request.timeout;
+  for (auto& [gpu, question] : questions) {
+    const auto answer = question.take(deadline);
+    machine.wedged |= !answer;
+    gpu->busy = answer.value_or(std::nullopt);
+    gpu->skipped = request.skip_busy && gpu->busy.value_or(false);
+  }
+}
+
+void note_what_rates_mean(const std::vector<RuntimeDevice>& cards, Run& run) {
+  if (cards.front().gpu.kind == GpuKind::cpu) {
+    run.notes.emplace_back(
+        "This machine has no GPU, so OpenCL's CPU device stands in: this is memory, not PCIe.");
+  }
+  for (const RuntimeDevice& card : cards) {
+    if (card.gpu.pins_memory) continue;
+    run.notes.push_back(fmt::format(
+        "The runtime of {} ({}) cannot pin memory, so its rates are those of pageable memory.",
+        card.gpu.name, card.gpu.runtime.value_or("unknown")));
+  }
+}
+
+void measure_chosen(const Request& request, Machine& machine, const Observer& observer,
+                    const Inventory& inventory, const Measure& measure, Run& run) {
+  require_a_device(inventory, run.host, request);
+  const auto chosen = choose_gpus(gpus_of(inventory.cards), request);
+  std::vector<RuntimeDevice> cards;
+  cards.reserve(chosen.size());
+  for (const std::size_t position : chosen) cards.push_back(inventory.cards[position]);
+  run.gpus = gpus_of(cards);
+  auto bindings = bind_gpus(run.host.nodes, run.gpus, request);
+  for (std::size_t position = 0; inventory.has_gpu() && position < inventory.cards.size();
+       ++position) {
+    if (std::ranges::count(chosen, position) == 0)
+      run.unchosen_gpus.push_back(inventory.cards[position].gpu.pci);
+  }
+  for (const Gpu& gpu : inventory.absent) {
+    if (gpu.kind != GpuKind::accelerator) run.gpus.push_back(before_any_error(gpu));
+  }
+  note_what_rates_mean(cards, run);
+  find_busy_gpus(request, machine, run);
+  Session session(request, machine, observer, run, std::move(cards), std::move(bindings));
+  Answer answer = measure(session);
+  run.own = std::move(answer.own);
+  run.findings = std::move(answer.findings);
+  run.recommendations = std::move(answer.recommendations);
+  run.latencies = std::move(answer.latencies);
+}
+
+}  // namespace
+
+Run measure_machine(const Request& request, Machine& machine, const Observer& observer,
+                    const Measure& measure) {
+  Run run{.command = request.command, .host = machine.host, .strict = request.expectations.strict};
+  if (request.traits.gives_verdict) run.verdict = Verdict::ungraded;
+  try {
+    const Inventory inventory = take_inventory(machine, request.timeout);
+    if (!inventory.opencl_failed) run.host.gpu_count = count_cards(inventory);
+    run.notes = inventory.notes;
+    measure_chosen(request, machine, observer, inventory, measure, run);
+  } catch (const Interrupted&) {
+    run.complete = false;
+  }
+  run.complete &= !machine.scheduler->interrupted();
+  return diagnose::diagnosed(std::move(run), request.expectations);
+}
+
+Run survey_machine(const Request& request, Machine& machine) {
+  Run run{.command = request.command, .host = machine.host};
+  try {
+    const Inventory inventory = take_inventory(machine, request.timeout);
+    if (!inventory.opencl_failed) run.host.gpu_count = count_cards(inventory);
+    run.notes = inventory.notes;
+    if (inventory.has_gpu()) run.gpus = gpus_of(inventory.cards);
+    std::ranges::transform(inventory.absent, std::back_inserter(run.gpus), before_any_error);
+  } catch (const Interrupted&) {
+    run.complete = false;
+  }
+  return run;
+}
+
+}  // namespace pcie_bandwidth::runner

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "model/request.hpp"
+#include "model/run.hpp"
+#include "runner/answer.hpp"
+#include "runner/machine.hpp"
+
+namespace pcie_bandwidth::runner {
+
+// Both are called on the caller's thread.
+struct Observer {
+  // `done` is the fraction of the whole command, or an estimate of it.
+  std::function<void(std::string_view activity, double done)> progress = [](auto, auto) {};
+  // A soak's results so far, every few seconds.
+  std::function<void(const Run&)> checkpoint = [](const Run&) {};
+};
+
+class Session;
+using Measure = std::function<Answer(Session&)>;
+
+// Chooses the GPUs, lets a command measure them, and diagnoses the run. Throws BadRequest before it
+// allocates anything, or CannotProceed. A GPU that fails becomes a finding, and an interrupted run
+// is incomplete.
+Run measure_machine(const Request& request, Machine& machine, const Observer& observer,
+                    const Measure& measure);
+
+// Every GPU, whether or not a runtime offers it, with nothing measured or diagnosed.
+Run survey_machine(const Request& request, Machine& machine);
+
+}  // namespace pcie_bandwidth::runner

@@ -1,0 +1,265 @@
+#include "commands/compare/compare.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <random>
+
+#include "model/statistics.hpp"
+#include "saved_runs.hpp"
+
+namespace pcie_bandwidth::commands::saved {
+namespace {
+
+Comparison compared(const SavedRun& before, const SavedRun& after) {
+  return compare(before, after, 0.05);
+}
+
+Outcome first_outcome(const SavedRun& before, const SavedRun& after, double tolerance = 0.05) {
+  return compare(before, after, tolerance).gpus.at(0).cases.at(0).outcome;
+}
+
+std::vector<std::string> texts_of(const std::vector<Change>& changes) {
+  std::vector<std::string> texts;
+  texts.reserve(changes.size());
+  for (const Change& change : changes) texts.push_back(to_string(change));
+  return texts;
+}
+
+SavedRun sampled(const std::vector<double>& samples) {
+  auto run = checked("a", 1);
+  Result& result = run.results[0];
+  result.samples.clear();
+  for (const double gb_s : samples) result.samples.push_back(Rate::from_gb_s(gb_s));
+  result.rate = median(result.samples);
+  return run;
+}
+
+SavedRun in_vm(SavedRun run) {
+  run.gpus[0].link.hops = {{.port_kind = PortKind::hidden}};
+  return run;
+}
+
+// Runs drift either way by up to `drift`, samples scatter by 1%, and one of them is far off.
+SavedRun noisy(std::mt19937& random, double gb_s, double drift) {
+  SavedRun run = checked("a", 1);
+  for (Result& result : run.results) {
+    const double level = gb_s * std::uniform_real_distribution(1 - drift, 1 + drift)(random);
+    for (Rate& sample : result.samples) {
+      sample = Rate::from_gb_s(level * std::normal_distribution(1.0, 0.01)(random));
+    }
+    result.samples[3] = result.samples[3] * 0.5;
+    result.rate = median(result.samples);
+  }
+  return run;
+}
+
+TEST(Compare, ABaselineThatStayedInTheCacheRaisesNoFalseAlarm) {
+  const auto with_span = [](double h2d, double d2h) {
+    SavedRun run = checked("a", 1);
+    set_rate(run.results[0], h2d);
+    set_rate(run.results[1], d2h);
+    for (Result& result : run.results) result.key.span = 128_MiB;
+    return run;
+  };
+  const SavedRun cached = checked("a", 1, 25);
+  const ComparedGpu gpu = compared(cached, with_span(25, 19)).gpus.at(0);
+  EXPECT_EQ(gpu.cases.at(1).outcome, Outcome::inconclusive);
+  EXPECT_EQ(texts_of(gpu.changes), std::vector<std::string>{"span: 32 MiB -> 128 MiB"});
+
+  EXPECT_TRUE(is_regression(compared(cached, with_span(25, 12.5))));
+  EXPECT_TRUE(is_regression(compared(cached, with_span(19, 25))));
+  EXPECT_TRUE(is_regression(compared(with_span(25, 25), with_span(25, 19))));
+  EXPECT_TRUE(is_regression(compared(with_span(25, 32), cached)));
+
+  SavedRun other = with_span(25, 19);
+  other.results[1].key.size = 64_MiB;
+  EXPECT_FALSE(is_regression(compared(cached, other)));
+  other.results[1].key.span.reset();
+  EXPECT_TRUE(is_regression(compared(cached, other)));
+}
+
+TEST(Compare, NoiseIsNeverWorseAndATenthAlwaysIs) {
+  std::mt19937 random(1);
+  for (int trial = 0; trial < 500; ++trial) {
+    EXPECT_FALSE(is_regression(compared(noisy(random, 25, 0.02), noisy(random, 25, 0.02))));
+    EXPECT_EQ(first_outcome(noisy(random, 25, 0.004), noisy(random, 22.5, 0.004)), Outcome::worse);
+  }
+}
+
+TEST(Compare, TwoUnchangedRunsOfAnH100AreNoRegression) {
+  EXPECT_EQ(first_outcome(sampled({41.6, 46.9, 46.7, 46.7, 47.4, 47.3, 46.8, 46.6, 46.8, 47.3}),
+                          sampled({44.4, 44.4, 45.3, 44.6, 44.2, 44.0, 44.1, 44.7, 42.4, 44.4})),
+            Outcome::inconclusive);
+}
+
+// Unchanged runs of one H100, whose host steps between four levels.
+TEST(Compare, TheLevelsOfASharedHostAreNoRegression) {
+  const std::vector runs{
+      in_vm(sampled({42.8, 42.7, 42.8, 42.6, 42.9, 42.7, 42.8, 42.9, 42.6, 42.8})),
+      in_vm(sampled({46.2, 46.1, 46.3, 46.1, 46.3, 46.3, 46.2, 46.1, 46.4, 46.1})),
+      in_vm(sampled({42.7, 42.8, 42.8, 42.8, 40.3, 39.2, 39.5, 39.4, 39.4, 39.4}))};
+  for (const SavedRun& before : runs) {
+    for (const SavedRun& after : runs) EXPECT_FALSE(is_regression(compared(before, after)));
+  }
+  const auto fastest = in_vm(sampled({46.3, 46.3, 46.0, 49.1, 52.0, 51.8, 51.5, 51.6, 51.7, 51.8}));
+  const ComparedCase fall = compared(fastest, runs[0]).gpus.at(0).cases.at(0);
+  EXPECT_EQ(fall.outcome, Outcome::inconclusive);
+  EXPECT_NE(fall.reason.value().find("wandered"), std::string::npos);
+}
+
+TEST(Compare, OnlyAVmMayStepByAFewPointsUnseen) {
+  const auto flat = [](double gb_s) { return sampled(std::vector(10, gb_s)); };
+  EXPECT_EQ(first_outcome(flat(46.2), flat(42.8)), Outcome::worse);
+  EXPECT_EQ(first_outcome(in_vm(flat(46.2)), in_vm(flat(42.8))), Outcome::inconclusive);
+  EXPECT_EQ(first_outcome(in_vm(flat(50)), in_vm(flat(45))), Outcome::worse);
+}
+
+TEST(Compare, WanderNeitherExcusesAFaultNorPassesForTheSame) {
+  const auto usual = in_vm(sampled({50, 50, 50, 50, 50, 50, 50, 46, 46, 46}));
+  EXPECT_EQ(first_outcome(usual, in_vm(sampled({50, 50, 50, 25, 25, 25, 25, 25, 25, 25}))),
+            Outcome::worse);
+  EXPECT_EQ(first_outcome(usual, in_vm(sampled({54, 54, 54, 50, 50, 50, 50, 50, 50, 50}))),
+            Outcome::inconclusive);
+}
+
+TEST(Compare, NeitherAHiccupNorASpellInALongRunHidesATenth) {
+  const auto slower = in_vm(sampled(std::vector(10, 45.0)));
+  EXPECT_EQ(first_outcome(in_vm(sampled({50, 50, 50, 50, 30, 50, 50, 50, 50, 50})), slower),
+            Outcome::worse);
+  std::vector samples(100, 50.0);
+  std::fill_n(samples.begin() + 40, 15, 46.0);
+  EXPECT_EQ(first_outcome(in_vm(sampled(samples)), slower), Outcome::worse);
+}
+
+TEST(Compare, TheToleranceDecides) {
+  EXPECT_EQ(first_outcome(checked("a", 1), checked("a", 1, 24)), Outcome::same);
+  EXPECT_EQ(first_outcome(checked("a", 1), checked("a", 1, 24), 0.005), Outcome::worse);
+  EXPECT_EQ(first_outcome(checked("a", 1), checked("a", 1, 28)), Outcome::better);
+}
+
+TEST(Compare, ScatteredOrSingleSamplesAreInconclusive) {
+  auto after = checked("a", 1);
+  for (const double gb_s : {22.5, 25.0}) {
+    set_rate(after.results[0], gb_s, 0.06);
+    EXPECT_EQ(first_outcome(checked("a", 1), after), Outcome::inconclusive);
+  }
+  set_rate(after.results[0], 20);
+  after.results[0].samples.resize(1);
+  EXPECT_EQ(first_outcome(checked("a", 1), after), Outcome::inconclusive);
+}
+
+TEST(Compare, ShortCopiesMayVaryMore) {
+  const auto small = [](double gb_s) {
+    auto run = measured("a", 1, gb_s);
+    run.results[0].key.size = 4_KiB;
+    return run;
+  };
+  EXPECT_EQ(first_outcome(small(1.5), small(1.35)), Outcome::inconclusive);
+  EXPECT_EQ(first_outcome(small(1.5), small(1.2)), Outcome::worse);
+}
+
+TEST(Compare, ALongerLatencyIsWorse) {
+  const auto waiting = [](int nanoseconds) {
+    auto run = measured("a", 1);
+    const Duration time(nanoseconds);
+    run.results.clear();
+    run.latencies = {{.median = time, .samples = {time, time, time}}};
+    return run;
+  };
+  EXPECT_EQ(first_outcome(waiting(9000), waiting(12000)), Outcome::worse);
+  EXPECT_EQ(first_outcome(waiting(12000), waiting(9000)), Outcome::better);
+}
+
+TEST(Compare, OnlyChecksAndSoaksMatchAcrossSizes) {
+  auto after = checked("a", 1, 10);
+  after.results[0].key.size = 8_MiB;
+  EXPECT_EQ(first_outcome(checked("a", 1), after), Outcome::worse);
+  const Comparison comparison = compared(measured("a", 1), after);
+  ASSERT_EQ(comparison.gpus.at(0).cases.size(), 1);
+  EXPECT_EQ(comparison.gpus[0].cases[0].name, "d2h pinned dma 32 MiB");
+  EXPECT_EQ(comparison.notes.at(0), "Cases left out because only one run has them: 2.");
+}
+
+TEST(Compare, MatrixCellsAndContentionCasesKeepApart) {
+  for (const Command command : {Command::matrix, Command::contention}) {
+    auto before = measured("a", 2);
+    before.command = command;
+    Result other = before.results[0];
+    other.key.placement.requested_node = NodeId{1};
+    other.key.alongside = {GpuIndex{1}};
+    set_rate(other, 12);
+    auto after = before;
+    before.results.push_back(other);
+    after.results.insert(after.results.begin(), other);
+    EXPECT_EQ(compared(before, after).gpus.at(0).cases.size(), 3);
+    EXPECT_FALSE(is_regression(compared(before, after)));
+  }
+}
+
+TEST(Compare, UnequalConditionsAreNoRegression) {
+  auto busy = checked("a", 2, 12);
+  auto crowded = busy;
+  auto soak = busy;
+  busy.gpus[0].busy = true;
+  crowded.results[0].key.alongside = {GpuIndex{1}};
+  soak.command = Command::soak;
+  for (const SavedRun& after : {busy, crowded, soak}) {
+    EXPECT_EQ(first_outcome(checked("a", 2), after), Outcome::inconclusive);
+  }
+}
+
+TEST(Compare, DamageAndLossAreWorse) {
+  auto damaged = checked("a", 1);
+  damaged.results[0].verified = false;
+  EXPECT_EQ(first_outcome(checked("a", 1), damaged), Outcome::worse);
+  auto hung = checked("a", 1);
+  hung.results.clear();
+  hung.gpus[0].failure = Problem{ProblemKind::hung};
+  EXPECT_TRUE(is_regression(compared(checked("a", 1), hung)));
+}
+
+TEST(Compare, TheCardThatWentIsNamedThoughIndexesShift) {
+  auto after = checked("a", 1);
+  after.gpus[0] = checked("a", 2).gpus[1];
+  after.gpus[0].index = GpuIndex{0};
+  const Comparison comparison = compared(checked("a", 2), after);
+  ASSERT_EQ(comparison.gpus.size(), 2);
+  EXPECT_EQ(comparison.gpus[0].presence, Presence::gone);
+  EXPECT_EQ(comparison.gpus[0].pci, (PciAddress{0, 1}));
+  EXPECT_EQ(comparison.gpus[1].cases.size(), 2);
+}
+
+TEST(Compare, AGpuLeftOutByChoiceHasNotGone) {
+  auto first = checked("a", 2);
+  auto second = first;
+  pass_over(first, 1);
+  pass_over(second, 0);
+  const Comparison comparison = compared(first, second);
+  EXPECT_EQ(comparison.gpus.at(0).presence, Presence::left_out);
+  EXPECT_EQ(comparison.gpus.at(1).presence, Presence::added);
+  EXPECT_FALSE(is_regression(comparison));
+}
+
+TEST(Compare, ACpuDeviceIsNoMatchForAGpu) {
+  auto on_cpu = measured("a", 1);
+  on_cpu.gpus[0].kind = GpuKind::cpu;
+  EXPECT_TRUE(is_regression(compared(measured("a", 1), on_cpu)));
+  EXPECT_FALSE(is_regression(compared(on_cpu, measured("a", 1, 5))));
+}
+
+TEST(Compare, ListsWhatElseChangedOnce) {
+  auto after = checked("a", 1);
+  after.host.kernel = "6.8";
+  after.gpus[0].link.mode.width = 8;
+  after.gpus[0].driver = "580";
+  for (Result& result : after.results) result.key.placement.core = CoreId{4};
+  const Comparison comparison = compared(checked("a", 1), after);
+  EXPECT_EQ(texts_of(comparison.changes), std::vector<std::string>{"kernel: unknown -> 6.8"});
+  EXPECT_EQ(texts_of(comparison.gpus.at(0).changes),
+            (std::vector<std::string>{"link: Gen4 x16 -> Gen4 x8", "driver: unknown -> 580",
+                                      "core: 0 -> 4"}));
+}
+
+}  // namespace
+}  // namespace pcie_bandwidth::commands::saved

@@ -1,0 +1,58 @@
+#include "commands/contention/shared_uplink.hpp"
+
+#include "diagnose/judging.hpp"
+
+namespace pcie_bandwidth::commands {
+namespace {
+
+using namespace judging;
+
+constexpr PciAddress the_switch{.bus = 0x40};
+
+// Four GPUs, of which the first few are below one switch.
+Run contending(std::size_t below_switch, const std::vector<GpuIndex>& group, double capacity) {
+  auto run = run_at({26, 26, 26, 26}, Command::contention);
+  for (std::size_t gpu = 0; gpu < below_switch; ++gpu) {
+    auto& hops = run.gpus[gpu].link.hops;
+    hops.insert(hops.begin(), Hop(hops.front()))->device = the_switch;
+  }
+  for (const Direction direction : both_directions) {
+    Contention& contention =
+        run.own.edit<std::vector<Contention>>().emplace_back(Contention{.direction = direction});
+    for (const Gpu& gpu : run.gpus) contention.shares.push_back({.gpu = *gpu.index});
+    contention.groups = {{.gpus = group, .capacity = gb_s(capacity), .demand = gb_s(52)}};
+    contention = with_shared_hops(run, contention);
+  }
+  run.findings = find_shared_uplinks(run, run.own.get<std::vector<Contention>>());
+  return run;
+}
+
+TEST(SharedUplink, NamesTheHopOnceForBothDirections) {
+  auto run = contending(2, gpus({0, 1}), 27);
+  ASSERT_EQ(run.findings.size(), 1U);
+  EXPECT_EQ(run.findings[0].device, the_switch);
+  EXPECT_EQ(run.findings[0].direction, std::nullopt);
+  EXPECT_EQ(run.own.edit<std::vector<Contention>>()[1].groups[0].device, the_switch);
+}
+
+TEST(SharedUplink, NamesNoHopThatTheGroupDoesNotShare) {
+  auto run = contending(2, gpus({1, 2}), 27);
+  ASSERT_EQ(run.findings.size(), 1U);
+  EXPECT_EQ(run.findings[0].device, std::nullopt);
+  EXPECT_FALSE(run.own.edit<std::vector<Contention>>()[0].groups[0].host_limit);
+}
+
+TEST(SharedUplink, BlamesTheHostOnlyWhenNoHopIsFull) {
+  auto run = contending(4, gpus({0, 1, 2, 3}), 27);
+  EXPECT_FALSE(run.own.edit<std::vector<Contention>>()[0].groups[0].host_limit);
+
+  for (auto unexplained :
+       {contending(4, gpus({0, 1, 2, 3}), 12), contending(0, gpus({0, 1, 2, 3}), 70)}) {
+    ASSERT_EQ(unexplained.findings.size(), 1U);
+    EXPECT_TRUE(unexplained.own.get<std::vector<Contention>>()[0].groups[0].host_limit);
+    EXPECT_TRUE(says(unexplained.findings[0].message, "on the host"));
+  }
+}
+
+}  // namespace
+}  // namespace pcie_bandwidth::commands
