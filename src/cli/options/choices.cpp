@@ -86,6 +86,11 @@ std::vector<FindingCode> parse_finding_codes(std::string_view text) {
   return parse_each(text, meanings);
 }
 
+std::optional<Api> parse_api(std::string_view text) {
+  parse_choice(text, name_list("auto", "opencl", "cuda"));
+  return from_name<Api>(cleaned(text));
+}
+
 Output parse_output(std::string_view text) {
   using enum formats::Format;
   static constexpr auto extensions = name_list(".json", ".csv", ".md", ".html", ".xml", ".prom");

@@ -23,6 +23,8 @@ std::vector<Memory> parse_memories(std::string_view text);
 std::vector<Engine> parse_engines(std::string_view text);
 std::vector<FindingCode> parse_finding_codes(std::string_view text);
 
+std::optional<Api> parse_api(std::string_view text);  // nothing for "auto"
+
 // The format is the one that the file's extension names.
 Output parse_output(std::string_view text);
 
