@@ -14,6 +14,7 @@ target_compile_definitions(pciebw_model PRIVATE PCIEBW_VERSION="${PROJECT_VERSIO
 file(READ runtimes/opencl/kernels.cl kernel_source)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS runtimes/opencl/kernels.cl)
 configure_file(runtimes/opencl/kernel_source.hpp.in generated/kernel_source.hpp @ONLY)
+include(EmbedPtx)
 target_include_directories(pciebw_runtimes PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_include_directories(pciebw_runtimes SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
 # Filling and checking must keep up with memory in every kind of build.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "model/request.hpp"
 #include "ports/runtime.hpp"
 
@@ -8,7 +10,11 @@ namespace pcie_bandwidth::runtimes {
 // Sets the variables that drivers read as they start, so call it before any thread exists.
 void prepare_environment(bool times_kernels);
 
-// Lists the devices of this API or, without one, of all. Makes no context.
+// Lists the devices of this API. Without one: OpenCL's, and then CUDA's that OpenCL lacks. Makes no
+// context.
 Discovery discover(std::optional<Api> api);
+
+// The same cards in the same order as without an API, but driven through CUDA wherever it has them.
+Discovery discover_preferring_cuda();
 
 }  // namespace pcie_bandwidth::runtimes
