@@ -21,9 +21,22 @@ std::vector<CoreId> cores_near(const std::vector<Node>& nodes, std::optional<Nod
   return near == nodes.end() ? std::vector<CoreId>{} : near->cores;
 }
 
+std::vector<Gpu> named(const std::vector<BusCard>& cards) {
+  const std::string database = cards.empty() ? "" : read_id_database();
+  std::vector<Gpu> gpus;
+  gpus.reserve(cards.size());
+  for (const BusCard& card : cards) {
+    gpus.push_back({.name = name_from_entry(card.id, entry_of(card.id, database)),
+                    .kind = card.kind,
+                    .pci = card.address});
+  }
+  return gpus;
+}
+
 class SysfsBus final : public Bus {
  public:
-  SysfsBus(const Path& root, std::vector<Node> nodes) : sysfs_(root), nodes_(std::move(nodes)) {}
+  SysfsBus(const Path& root, std::vector<Node> nodes, std::string nvml_library)
+      : sysfs_(root), kfd_(root), nvml_(std::move(nvml_library)), nodes_(std::move(nodes)) {}
 
   std::vector<Gpu> survey(std::vector<Gpu> offered) const override {
     std::vector<BusCard> cards = sysfs_.cards();
@@ -31,36 +44,107 @@ class SysfsBus final : public Bus {
     std::erase_if(cards, [&](const BusCard& card) {
       return std::ranges::any_of(offered, [&](const Gpu& gpu) { return could_be(gpu, card); });
     });
-    for (Gpu& gpu : offered) describe(gpu);
+    for (Gpu& gpu : offered) describe(gpu, Reach::driver);
 
-    std::vector<Gpu> gpus = offered;
-    const std::string database = cards.empty() ? "" : read_id_database();
-    for (const BusCard& card : cards) {
-      Gpu& gpu =
-          gpus.emplace_back(Gpu{.name = name_from_entry(card.id, entry_of(card.id, database)),
-                                .kind = card.kind,
-                                .pci = card.address});
-      describe(gpu);
-      gpu.unavailable = explain_absence(clues_about(gpu, card.id.vendor, offered));
+    std::vector<Gpu> absent = named(cards);
+    for (Gpu& gpu : absent) describe(gpu, Reach::driver);
+    const auto clues = gather_clues(sysfs_, nvml_, offered, absent);
+    for (std::size_t position = 0; position < absent.size(); ++position) {
+      offered.emplace_back(std::move(absent[position])).unavailable =
+          explain_absence(clues[position]);
+    }
+    return offered;
+  }
+
+  Link read_link(const PciAddress& gpu) const override { return links_.read(gpu, Reach::driver); }
+
+  std::optional<bool> busy(const PciAddress& gpu) const override {
+    const auto users = links_.is_nvidia(gpu) ? nvml_.users(gpu) : kfd_.users(gpu);
+    const GpuUsers& first = first_users_.of(gpu, [&] { return users.value_or(GpuUsers{}); });
+    return users ? includes_another(*users, first, own_process()) : std::nullopt;
+  }
+
+  bool fell_off_bus(const PciAddress& gpu) const override {
+    const bool was_listed = links_.path_to(gpu).back().id.vendor != PciVendor::unknown;
+    return is_present(sysfs_.folder_of(gpu)) ? sysfs_.is_silent(gpu) : was_listed;
+  }
+
+  std::vector<Gpu> list_cards() const override {
+    std::vector<BusCard> cards = sysfs_.cards();
+    std::erase_if(cards, [](const BusCard& card) { return card.kind == GpuKind::accelerator; });
+    std::vector<Gpu> gpus = named(cards);
+    for (std::size_t position = 0; position < gpus.size(); ++position) {
+      const PciAddress& address = cards[position].address;
+      describe(gpus[position], quiet_reach(address));
+      if (!fell_off_bus(address)) continue;
+      gpus[position].unavailable = explain_absence({.fault = UnavailableFault::off_bus});
     }
     return gpus;
   }
 
-  Link read_link(const PciAddress& gpu) const override { return links_.read(gpu); }
+  std::optional<bool> suspended(const PciAddress& gpu) const override {
+    return sysfs_.is_suspended(gpu);
+  }
 
-  std::optional<bool> busy(const PciAddress& gpu) const override {
-    return links_.route_to(gpu).nvidia ? nvml_.busy(gpu) : sysfs_.has_compute_queues(gpu);
+  Link peek_link(const PciAddress& gpu) const override {
+    return links_.read(gpu, quiet_reach(gpu));
+  }
+
+  std::optional<LinkTraffic> traffic(const PciAddress& gpu) const override {
+    if (!links_.is_nvidia(gpu) || quiet_reach(gpu) != Reach::driver) return std::nullopt;
+    return nvml_.traffic(gpu);
+  }
+
+  std::optional<TrafficCounters> traffic_counters(const PciAddress& gpu) const override {
+    return links_.is_nvidia(gpu) ? nvml_.traffic_counters(gpu) : std::nullopt;
+  }
+
+  std::vector<PeerLink> peer_links(const PciAddress& gpu) const override {
+    return links_.is_nvidia(gpu) ? nvml_.nvlinks(gpu) : kfd_.xgmi_links(gpu);
+  }
+
+  std::optional<FabricState> fabric(const PciAddress& gpu) const override {
+    return links_.is_nvidia(gpu) ? nvml_.fabric(gpu) : std::nullopt;
+  }
+
+  std::optional<PeerStatus> peer_status(const PciAddress& from,
+                                        const PciAddress& to) const override {
+    if (!links_.is_nvidia(from) || !links_.is_nvidia(to)) return std::nullopt;
+    return nvml_.peer_status(from, to);
+  }
+
+  std::vector<NetworkCard> network_cards() const override {
+    const std::string database = read_id_database();
+    std::vector<NetworkCard> cards;
+    for (const PciAddress& address : sysfs_.network_cards()) {
+      const PciPath& path = links_.path_to(address);
+      const PciId id = path.back().id;
+      Link link = links_.read(address, std::min(quiet_reach(address), Reach::registers));
+      for (Hop& hop : link.hops) hop.errors.clear();
+      cards.push_back({.name = name_from_entry(id, entry_of(id, database)),
+                       .pci = address,
+                       .interfaces = sysfs_.interfaces_of(address),
+                       .numa_node = parse_node(read_text(sysfs_.folder_of(address) / "numa_node")),
+                       .root_complex = root_complex_of(path),
+                       .link = std::move(link)});
+    }
+    return cards;
   }
 
  private:
-  void describe(Gpu& gpu) const {
+  Reach quiet_reach(const PciAddress& device) const {
+    if (sysfs_.is_suspended(device) == true) return Reach::kernel;
+    return sysfs_.can_suspend(device) ? Reach::registers : Reach::driver;
+  }
+
+  void describe(Gpu& gpu, Reach reach) const {
     PciVendor maker = maker_of(gpu);
     if (gpu.pci && !gpu.pci_ambiguous) {
-      const auto& route = links_.route_to(*gpu.pci);
-      const PciVendor on_bus = route.path.back().id.vendor;
+      const PciAddress address = *gpu.pci;
+      const PciVendor on_bus = links_.path_to(address).back().id.vendor;
       if (on_bus != PciVendor::unknown) maker = on_bus;
-      add_bus_facts(gpu, route.path);
-      if (maker == PciVendor::nvidia) add_nvidia_facts(gpu);
+      add_bus_facts(gpu, address, reach);
+      if (maker == PciVendor::nvidia && reach == Reach::driver) add_nvidia_facts(gpu, address);
     }
     if (gpu.kind == GpuKind::integrated || gpu.kind == GpuKind::cpu) {
       gpu.attachment = Attachment::shared_memory;
@@ -69,47 +153,46 @@ class SysfsBus final : public Bus {
     identify(gpu, maker);
   }
 
-  void add_bus_facts(Gpu& gpu, const PciPath& path) const {
-    const Path folder = sysfs_.folder_of(*gpu.pci);
-    attach(gpu, path, links_.read(*gpu.pci));
+  void add_bus_facts(Gpu& gpu, const PciAddress& address, Reach reach) const {
+    const PciPath& path = links_.path_to(address);
+    const Path folder = sysfs_.folder_of(address);
+    attach(gpu, path, links_.read(address, reach));
+    // The device tree of a POWER machine names the CPU's end of the GPU's NVLinks.
+    if (is_present(folder / "of_node/ibm,npu")) gpu.attachment = Attachment::nvlink_c2c;
     gpu.numa_node = parse_node(read_text(folder / "numa_node"));
     gpu.slot = sysfs_.slot_of(path);
     gpu.serial = text_if_any(read_text(folder / "serial_number"));
-    gpu.kernel_driver = sysfs_.driver_of(*gpu.pci);
+    gpu.vbios = text_if_any(read_text(folder / "vbios_version"));
+    gpu.part_number = text_if_any(read_text(folder / "product_number"));
+    gpu.kernel_driver = sysfs_.driver_of(address);
     gpu.iommu = text_if_any(read_text(folder / "iommu_group/type"));
+    gpu.iommu_mode = sysfs_.iommu_mode_of(address);
+    gpu.bar_size = parse_largest_bar(read_text(folder / "resource"));
   }
 
-  void add_nvidia_facts(Gpu& gpu) const {
-    if (auto uuid = nvml_.uuid(*gpu.pci)) gpu.uuid = std::move(uuid);
-    gpu.serial = nvml_.serial(*gpu.pci);
+  void add_nvidia_facts(Gpu& gpu, const PciAddress& address) const {
+    nvml_.add_identity(gpu, address);
     if (nvml_.encrypts_transfers()) gpu.attachment = Attachment::encrypted;
-    if (nvml_.uses_c2c(*gpu.pci)) gpu.attachment = Attachment::nvlink_c2c;
-  }
-
-  Clues clues_about(const Gpu& gpu, PciVendor maker, const std::vector<Gpu>& offered) const {
-    Clues clues{.maker = maker, .kind = gpu.kind, .kernel_driver = gpu.kernel_driver};
-    clues.runtime_works = std::ranges::any_of(offered, [&](const Gpu& other) {
-      return other.kind != GpuKind::cpu && gpu.vendor && other.vendor == gpu.vendor;
-    });
-    clues.mig = maker == PciVendor::nvidia && nvml_.uses_mig(*gpu.pci);
-    if (sysfs_.is_live()) clues.access = access_to("/", sysfs_.folder_of(*gpu.pci), clues);
-    return clues;
+    if (nvml_.uses_c2c(address)) gpu.attachment = Attachment::nvlink_c2c;
   }
 
   Sysfs sysfs_;
+  Kfd kfd_;
   Nvml nvml_;
-  LinkReader links_{sysfs_, nvml_};
+  LinkReader links_{sysfs_, kfd_, nvml_};
+  Memo<GpuUsers> first_users_;
   std::vector<Node> nodes_;
 };
 
 }  // namespace
 
-std::shared_ptr<const Bus> open_bus(const std::filesystem::path& sysfs, std::vector<Node> nodes) {
+std::shared_ptr<const Bus> open_bus(const std::filesystem::path& sysfs, std::vector<Node> nodes,
+                                    std::string nvml_library) {
   if (std::error_code error; !std::filesystem::is_directory(sysfs, error)) {
     throw BadRequest(fmt::format(
         "'{}' is not a directory; --sysfs takes one that is laid out like /sys", sysfs.string()));
   }
-  return std::make_shared<SysfsBus>(sysfs, std::move(nodes));
+  return std::make_shared<SysfsBus>(sysfs, std::move(nodes), std::move(nvml_library));
 }
 
 }  // namespace pcie_bandwidth::topology

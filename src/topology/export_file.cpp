@@ -36,22 +36,29 @@ std::string contents_of(const Path& file) {
   return text;
 }
 
-// hwloc's own parser takes neither a byte-order mark nor CRLF, and gives no reason for a refusal.
+// hwloc's own parser takes no byte-order mark, CRLF or UTF-16, and gives no reason for a refusal.
 std::string xml_in(const Path& file) {
   std::string text = contents_of(file);
-  std::erase(text, '\r');
+  if (text.starts_with("\x1f\x8b")) refuse(file, "it is compressed; unpack it with gunzip");
+  // An export is all ASCII, so its UTF-16 differs only by zero bytes.
+  std::erase_if(text, [](char letter) { return letter == '\r' || letter == '\0'; });
   const auto start = text.find("<topology");
   if (start == std::string::npos) {
     refuse(file, "it holds no <topology>; make one with 'lstopo machine.xml'");
   }
   text.erase(0, start);
   if (text.find("</topology>") == std::string::npos) refuse(file, "it is cut short");
-  constexpr std::string_view before_version = "<topology version=\"";
-  if (text.starts_with(before_version) &&
-      parse_count(text.substr(before_version.size(), 1)) > std::uint64_t{HWLOC_VERSION_MAJOR}) {
-    refuse(file, "its format is too new; export it with 'lstopo --export-xml-flags v2'");
+  if (text.find("<topology", 1) != std::string::npos) {
+    refuse(file, "it holds more than one machine; save each in a file of its own");
   }
   return text;
+}
+
+// hwloc reads the format of version 3 from its own version 2.10 on.
+bool is_newer_than_version_2(std::string_view xml) {
+  constexpr std::string_view before_version = "<topology version=\"";
+  return xml.starts_with(before_version) &&
+         parse_count(xml.substr(before_version.size(), 1)) > std::uint64_t{2};
 }
 
 bool load(hwloc_topology_t topology, const std::string& xml) {
@@ -81,7 +88,15 @@ Topology load_export(const Path& file) {
   const std::string xml = xml_in(file);
   Topology topology = new_topology();
   if (fails_in_child(topology.get(), xml) || !load(topology.get(), xml)) {
-    refuse(file, "hwloc finds it malformed");
+    refuse(file, is_newer_than_version_2(xml)
+                     ? "its format is too new for this hwloc; export it with 'lstopo "
+                       "--export-xml-flags v2'"
+                     : "hwloc finds it malformed");
+  }
+  if (hwloc_get_next_pcidev(topology.get(), nullptr) == nullptr) {
+    refuse(file,
+           "it lists no PCI devices at all, so it cannot show GPUs; export it again "
+           "without --no-io");
   }
   return topology;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <new>
+#include <set>
 
 namespace pcie_bandwidth::topology {
 namespace {
@@ -42,6 +43,17 @@ hwloc_obj_t home_of(hwloc_obj_t thread, const std::vector<hwloc_obj_t>& nodes) {
   return home;
 }
 
+// Unknown for a node that spans several, as when the BIOS interleaves all memory.
+std::optional<unsigned> socket_of(hwloc_topology_t topology,
+                                  const std::vector<hwloc_obj_t>& threads) {
+  std::set<hwloc_obj_t> packages;
+  for (hwloc_obj_t thread : threads) {
+    packages.insert(hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_PACKAGE, thread));
+  }
+  if (packages.size() != 1 || packages.contains(nullptr)) return std::nullopt;
+  return (*packages.begin())->logical_index;
+}
+
 }  // namespace
 
 Topology new_topology() {
@@ -74,6 +86,7 @@ std::vector<Node> nodes_of(hwloc_topology_t topology, hwloc_const_cpuset_t allow
       if (hwloc_bitmap_isset(allowed_cores, thread->os_index) != 0) allowed.push_back(thread);
     }
     node.allowed_cores = first_threads_first(allowed);
+    node.socket = socket_of(topology, threads_of[object]);
     if (sizes_known) node.memory = Bytes(object->attr->numanode.local_memory);
     node.memory_allowed =
         node.memory != 0_B &&

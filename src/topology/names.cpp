@@ -91,7 +91,7 @@ void identify(Gpu& gpu, PciVendor maker) {
   const auto vendor = name_of_maker(maker);
   gpu.vendor = vendor ? vendor : text_if_any(gpu.vendor.value_or(""));
   gpu.model = model_of(gpu.name);
-  if (gpu.kind != GpuKind::discrete) return;
+  if (gpu.kind != GpuKind::discrete || gpu.attachment == Attachment::nvlink_c2c) return;
   for (const auto& [words, generation] : model_links) {
     if (has_words(gpu.name, words)) gpu.model_link = {generation, 16};
   }

@@ -55,12 +55,20 @@ Topology load_cores_and_nodes() {
   // If HWLOC_XMLFILE or HWLOC_SYNTHETIC supplies the topology, binding would succeed and do
   // nothing. No flag overrules that; only this variable does.
   setenv("HWLOC_THISSYSTEM", "1", 1);
+  // By default a node gains the CPUs that the firmware calls its initiators, so that two nodes can
+  // list each other's. This value keeps the rest of the default.
+  setenv("HWLOC_USE_NUMA_DISTANCES", "3", 1);
   Topology topology = new_topology();
-  hwloc_topology_set_flags(
-      topology.get(), HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED | HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM |
-                          HWLOC_TOPOLOGY_FLAG_THISSYSTEM_ALLOWED_RESOURCES |
-                          HWLOC_TOPOLOGY_FLAG_NO_DISTANCES | HWLOC_TOPOLOGY_FLAG_NO_MEMATTRS |
-                          HWLOC_TOPOLOGY_FLAG_NO_CPUKINDS);
+  unsigned long flags = HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED | HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM |
+                        HWLOC_TOPOLOGY_FLAG_THISSYSTEM_ALLOWED_RESOURCES;
+#if HWLOC_API_VERSION >= 0x20800
+  // These only save time. An older library than the header would refuse all flags for them.
+  if (hwloc_get_api_version() >= 0x20800) {
+    flags |= HWLOC_TOPOLOGY_FLAG_NO_DISTANCES | HWLOC_TOPOLOGY_FLAG_NO_MEMATTRS |
+             HWLOC_TOPOLOGY_FLAG_NO_CPUKINDS;
+  }
+#endif
+  hwloc_topology_set_flags(topology.get(), flags);
   hwloc_topology_set_cache_types_filter(topology.get(), HWLOC_TYPE_FILTER_KEEP_NONE);
   // This back end visits every CPU in turn, to learn nothing that we need.
   hwloc_topology_set_components(topology.get(), HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");

@@ -1,17 +1,18 @@
 #include "topology/nvml.hpp"
 
-#include <dlfcn.h>
-#include <unistd.h>
-
 #include <array>
-
-#include "topology/files.hpp"
 
 namespace pcie_bandwidth::topology {
 namespace {
 
-constexpr int success = 0;
-constexpr int insufficient_size = 7;
+// In the order of ErrorKind.
+constexpr std::array error_fields{173U, 179U, 180U, 94U};
+
+// As the GPU sees it.
+constexpr unsigned throughput_sent = 0;
+constexpr unsigned throughput_received = 1;
+constexpr unsigned field_bytes_sent = 197;
+constexpr unsigned field_bytes_received = 198;
 
 struct Process {
   unsigned pid;
@@ -26,56 +27,17 @@ struct ConfidentialState {
   unsigned developer_tools;
 };
 
-template <typename... Arguments>
-std::optional<int> call_in(void* library, const char* function, Arguments... arguments) {
-  void* const symbol = library == nullptr ? nullptr : dlsym(library, function);
-  if (symbol == nullptr) return std::nullopt;
-  return reinterpret_cast<int (*)(Arguments...)>(symbol)(arguments...);
-}
+struct ConfidentialSettings {
+  unsigned version;
+  ConfidentialState state;
+  unsigned multi_gpu_mode;
+};
 
 }  // namespace
 
-void Nvml::start() const {
-  std::call_once(started_, [this] {
-    // The library starts threads of its own, so its code must stay mapped.
-    void* const library = dlopen("libnvidia-ml.so.1", RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
-    if (call_in(library, "nvmlInit_v2") != success) return;
-    library_.reset(library, [](void* started) { call_in(started, "nvmlShutdown"); });
-  });
-}
-
-template <typename... Arguments>
-std::optional<int> Nvml::call(const char* function, Arguments... arguments) const {
-  start();
-  return call_in(library_.get(), function, arguments...);
-}
-
-template <typename... Arguments>
-std::optional<int> Nvml::ask(const PciAddress& gpu, const char* function,
-                             Arguments... arguments) const {
-  void* device = nullptr;
-  if (call("nvmlDeviceGetHandleByPciBusId_v2", to_string(gpu).c_str(), &device) != success) {
-    return std::nullopt;
-  }
-  return call(function, device, arguments...);
-}
-
-std::optional<unsigned> Nvml::number(const PciAddress& gpu, const char* function) const {
-  unsigned value = 0;
-  if (ask(gpu, function, &value) != success) return std::nullopt;
-  return value;
-}
-
 std::optional<int> Nvml::positive(const PciAddress& gpu, const char* function) const {
-  const auto value = static_cast<int>(number(gpu, function).value_or(0));
+  const auto value = static_cast<int>(library_.number(gpu, function).value_or(0));
   return value > 0 ? std::optional(value) : std::nullopt;
-}
-
-std::optional<std::string> Nvml::text(const PciAddress& gpu, const char* function) const {
-  constexpr unsigned longest = 96;
-  std::array<char, longest + 1> buffer{};
-  if (ask(gpu, function, buffer.data(), longest) != success) return std::nullopt;
-  return text_if_any(buffer.data());
 }
 
 LinkMode Nvml::mode(const PciAddress& gpu) const {
@@ -83,35 +45,66 @@ LinkMode Nvml::mode(const PciAddress& gpu) const {
           positive(gpu, "nvmlDeviceGetCurrPcieLinkWidth")};
 }
 
-LinkMode Nvml::card_limit(const PciAddress& gpu) const {
-  return {positive(gpu, "nvmlDeviceGetGpuMaxPcieLinkGeneration"),
+std::optional<int> Nvml::card_generation(const PciAddress& gpu) const {
+  return positive(gpu, "nvmlDeviceGetGpuMaxPcieLinkGeneration");
+}
+
+LinkMode Nvml::best_mode_in_slot(const PciAddress& gpu) const {
+  return {positive(gpu, "nvmlDeviceGetMaxPcieLinkGeneration"),
           positive(gpu, "nvmlDeviceGetMaxPcieLinkWidth")};
 }
 
-std::optional<int> Nvml::best_generation_in_slot(const PciAddress& gpu) const {
-  return positive(gpu, "nvmlDeviceGetMaxPcieLinkGeneration");
+std::vector<ErrorCount> Nvml::counters(const PciAddress& gpu) const {
+  const auto values = library_.fields(gpu, error_fields);
+  std::vector<ErrorCount> counters;
+  for (std::size_t position = 0; position < values.size(); ++position) {
+    const auto kind = static_cast<ErrorKind>(position);
+    auto value = values[position];
+    if (!value && kind == ErrorKind::replay) {
+      value = library_.number(gpu, "nvmlDeviceGetPcieReplayCounter");
+    }
+    if (value) counters.push_back({gpu, kind, *value, value});
+  }
+  return counters;
 }
 
-std::optional<std::uint64_t> Nvml::replays(const PciAddress& gpu) const {
-  return number(gpu, "nvmlDeviceGetPcieReplayCounter");
+std::optional<LinkTraffic> Nvml::traffic(const PciAddress& gpu) const {
+  const auto rate = [&](unsigned direction) -> std::optional<Rate> {
+    const auto kilobytes = library_.number(gpu, "nvmlDeviceGetPcieThroughput", direction);
+    if (!kilobytes) return std::nullopt;
+    return Rate::of(1000_B * *kilobytes, std::chrono::seconds(1));
+  };
+  const auto received = rate(throughput_received);
+  const auto sent = rate(throughput_sent);
+  if (!received || !sent) return std::nullopt;
+  return LinkTraffic{.to_gpu = *received, .from_gpu = *sent};
 }
 
-std::optional<std::string> Nvml::uuid(const PciAddress& gpu) const {
-  return text(gpu, "nvmlDeviceGetUUID");
+std::optional<TrafficCounters> Nvml::traffic_counters(const PciAddress& gpu) const {
+  const auto values = library_.fields(gpu, std::array{field_bytes_received, field_bytes_sent});
+  const auto received = values.front();
+  const auto sent = values.back();
+  if (!received || !sent) return std::nullopt;
+  return TrafficCounters{.to_gpu = static_cast<std::uint32_t>(*received),
+                         .from_gpu = static_cast<std::uint32_t>(*sent)};
 }
 
-std::optional<std::string> Nvml::serial(const PciAddress& gpu) const {
-  return text(gpu, "nvmlDeviceGetSerial");
+void Nvml::add_identity(Gpu& gpu, const PciAddress& address) const {
+  if (auto uuid = library_.text(address, "nvmlDeviceGetUUID")) gpu.uuid = std::move(uuid);
+  gpu.serial = library_.text(address, "nvmlDeviceGetSerial");
+  gpu.vbios = library_.text(address, "nvmlDeviceGetVbiosVersion");
+  gpu.part_number = library_.text(address, "nvmlDeviceGetBoardPartNumber");
 }
 
-std::optional<bool> Nvml::busy(const PciAddress& gpu) const {
+std::optional<GpuUsers> Nvml::users(const PciAddress& gpu) const {
   // Roomier than `count` says, in case a driver has a longer structure.
   std::array<Process, 4> processes{};
   unsigned count = 1;
-  const auto status = ask(gpu, "nvmlDeviceGetComputeRunningProcesses_v3", &count, processes.data());
-  if (status == insufficient_size) return true;  // of two processes, one is not ours
-  if (status != success) return std::nullopt;
-  return count > 0 && processes.front().pid != static_cast<unsigned>(getpid());
+  const auto status =
+      library_.ask(gpu, "nvmlDeviceGetComputeRunningProcesses_v3", &count, processes.data());
+  if (status == NvmlStatus::insufficient_size) return GpuUsers{.count = 2};
+  if (status != NvmlStatus::success) return std::nullopt;
+  return GpuUsers{.count = count, .pid = processes.front().pid};
 }
 
 bool Nvml::uses_c2c(const PciAddress& gpu) const {
@@ -120,13 +113,35 @@ bool Nvml::uses_c2c(const PciAddress& gpu) const {
 
 bool Nvml::uses_mig(const PciAddress& gpu) const {
   unsigned current = 0;
-  unsigned pending = 0;
-  return ask(gpu, "nvmlDeviceGetMigMode", &current, &pending) == success && current != 0;
+  return library_.number(gpu, "nvmlDeviceGetMigMode", &current) && current != 0;
 }
 
 bool Nvml::encrypts_transfers() const {
+  // Protected PCIe encrypts too, while it reads as switched off in the older call.
+  constexpr unsigned protected_pcie = 1;
+  ConfidentialSettings settings{.version = nvml_version<ConfidentialSettings>(1)};
+  if (library_.call("nvmlSystemGetConfComputeSettings", &settings) == NvmlStatus::success) {
+    return settings.state.enabled != 0 || settings.multi_gpu_mode == protected_pcie;
+  }
   ConfidentialState state{};
-  return call("nvmlSystemGetConfComputeState", &state) == success && state.enabled != 0;
+  return library_.call("nvmlSystemGetConfComputeState", &state) == NvmlStatus::success &&
+         state.enabled != 0;
+}
+
+std::optional<UnavailableFault> Nvml::fault(const PciAddress& gpu) const {
+  void* device = nullptr;
+  switch (library_.find(gpu, device)) {
+    case NvmlStatus::gpu_is_lost:
+      return UnavailableFault::off_bus;
+    case NvmlStatus::insufficient_power:
+      return UnavailableFault::insufficient_power;
+    case NvmlStatus::irq_issue:
+      return UnavailableFault::interrupts;
+    case NvmlStatus::version_mismatch:
+      return UnavailableFault::version_mismatch;
+    default:
+      return std::nullopt;
+  }
 }
 
 }  // namespace pcie_bandwidth::topology

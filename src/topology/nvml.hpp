@@ -1,42 +1,46 @@
 #pragma once
 
-#include <cstdint>
-#include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
-#include "model/link.hpp"
+#include "model/gpu.hpp"
+#include "topology/nvml_library.hpp"
+#include "topology/processes.hpp"
 
 namespace pcie_bandwidth::topology {
 
-// NVIDIA's management library, loaded on first use. It may be absent, and so may any function of
-// it; every answer is then unknown.
+// What NVIDIA's management library says. Without it, every answer is unknown.
 class Nvml {
  public:
+  explicit Nvml(std::string library) : library_(std::move(library)) {}
+
   LinkMode mode(const PciAddress& gpu) const;
-  LinkMode card_limit(const PciAddress& gpu) const;
-  std::optional<int> best_generation_in_slot(const PciAddress& gpu) const;
-  std::optional<std::uint64_t> replays(const PciAddress& gpu) const;
-  std::optional<std::string> uuid(const PciAddress& gpu) const;
-  std::optional<std::string> serial(const PciAddress& gpu) const;
-  std::optional<bool> busy(const PciAddress& gpu) const;
+  std::optional<int> card_generation(const PciAddress& gpu) const;
+  LinkMode best_mode_in_slot(const PciAddress& gpu) const;  // of card and slot together
+  std::vector<ErrorCount> counters(const PciAddress& gpu) const;
+  std::optional<LinkTraffic> traffic(const PciAddress& gpu) const;
+  std::optional<TrafficCounters> traffic_counters(const PciAddress& gpu) const;
+
+  // Sets the UUID, serial, VBIOS and part number.
+  void add_identity(Gpu& gpu, const PciAddress& address) const;
+  std::optional<GpuUsers> users(const PciAddress& gpu) const;
   bool uses_c2c(const PciAddress& gpu) const;
   bool uses_mig(const PciAddress& gpu) const;
   bool encrypts_transfers() const;
 
- private:
-  void start() const;
-  template <typename... Arguments>
-  std::optional<int> call(const char* function, Arguments... arguments) const;
-  template <typename... Arguments>
-  std::optional<int> ask(const PciAddress& gpu, const char* function, Arguments... arguments) const;
-  std::optional<unsigned> number(const PciAddress& gpu, const char* function) const;
-  std::optional<int> positive(const PciAddress& gpu, const char* function) const;
-  std::optional<std::string> text(const PciAddress& gpu, const char* function) const;
+  // Why the driver cannot use the card, if it says.
+  std::optional<UnavailableFault> fault(const PciAddress& gpu) const;
+  std::optional<std::string> library_version() const { return library_.version(); }
 
-  mutable std::once_flag started_;
-  mutable std::shared_ptr<void> library_;
+  std::vector<PeerLink> nvlinks(const PciAddress& gpu) const;
+  std::optional<FabricState> fabric(const PciAddress& gpu) const;
+  std::optional<PeerStatus> peer_status(const PciAddress& from, const PciAddress& to) const;
+
+ private:
+  std::optional<int> positive(const PciAddress& gpu, const char* function) const;
+
+  NvmlLibrary library_;
 };
 
 }  // namespace pcie_bandwidth::topology

@@ -1,5 +1,7 @@
 #include "topology/pci_path.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <initializer_list>
 
@@ -75,6 +77,17 @@ bool may_compute(PciClass pci_class) {
   return static_cast<unsigned>(pci_class) >> 8U == display || pci_class == PciClass::accelerator;
 }
 
+bool is_network_card(PciClass pci_class) {
+  constexpr unsigned network = 0x02;
+  return static_cast<unsigned>(pci_class) >> 8U == network || pci_class == PciClass::infiniband;
+}
+
+bool is_nvswitch(PciId id, PciClass pci_class) {
+  // Parts of NVIDIA's old chipsets have this class too, and lower ids.
+  constexpr std::uint16_t first_nvswitch = 0x1ac0;
+  return pci_class == PciClass::other_bridge && id.vendor == nvidia && id.device >= first_nvswitch;
+}
+
 std::optional<GpuKind> kind_of(PciId id, PciClass pci_class) {
   if (!may_compute(pci_class)) return std::nullopt;
   // AMD's Instinct GPUs call themselves accelerators.
@@ -102,7 +115,8 @@ bool is_integrated(const PciPath& path) {
 
 std::vector<Hop> hops_along(const PciPath& path) {
   const std::size_t top = top_of_card(path);
-  const auto tunnel = std::ranges::find_if(path, is_tunnelled) - path.begin();
+  const auto tunnel =
+      static_cast<std::size_t>(std::ranges::find_if(path, is_tunnelled) - path.begin());
   std::vector<Hop> hops;
   // Pairs are counted from the GPU, since a VM can hide the root port.
   for (std::size_t lower = (path.size() - 1) % 2; lower < path.size(); lower += 2) {
@@ -115,7 +129,8 @@ std::vector<Hop> hops_along(const PciPath& path) {
       hop.port_kind = port_kind_of(port, device);
       if (is_believed(path, port.address)) hop.port_limit = port.limit;
     }
-    if (static_cast<std::ptrdiff_t>(lower) >= tunnel) hop.kind = HopKind::tunnel;
+    // Docks can be chained, but the last one reaches its card by plain PCIe.
+    if (lower == tunnel || (lower > tunnel && lower < top)) hop.kind = HopKind::tunnel;
     if (lower > top || (lower + 1 == path.size() && shows_inner_link(device))) {
       hop.kind = HopKind::inside_card;
     }
@@ -137,11 +152,29 @@ std::vector<PciAddress> parts_of_card(const PciPath& path) {
   return parts;
 }
 
+std::optional<int> built_width_of(PciId card, const Hop& hop) {
+  // NVIDIA's CMP mining cards lack the capacitors of their other lanes, unless someone added them.
+  constexpr int mining_width = 4;
+  const bool mines =
+      is_one_of(card, nvidia, {0x1e09, 0x1f0b, 0x2082, 0x20c2, 0x2189, 0x220d, 0x248a});
+  return mines && hop.mode.width <= mining_width ? std::optional(mining_width) : std::nullopt;
+}
+
+std::optional<std::string> root_complex_of(const PciPath& path) {
+  const PciDevice& top = path.front();
+  // With the root port, the ends of the hops come in pairs.
+  if (path.size() % 2 != 0 || is_emulated(top)) return std::nullopt;
+  return fmt::format("pci{:04x}:{:02x}", top.address.domain, top.address.bus);
+}
+
 void attach(Gpu& gpu, const PciPath& path, Link link) {
   gpu.pci = path.back().address;
   if (gpu.kind == GpuKind::discrete && is_integrated(path)) gpu.kind = GpuKind::integrated;
   if (gpu.kind == GpuKind::integrated) return;
   gpu.link = std::move(link);
+  gpu.root_complex = root_complex_of(path);
+  if (!gpu.link.hops.empty())
+    gpu.built_width = built_width_of(path.back().id, gpu.link.hops.back());
   if (std::ranges::any_of(path, is_tunnelled)) gpu.attachment = Attachment::tunnelled;
 }
 

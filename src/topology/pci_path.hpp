@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "model/gpu.hpp"
@@ -40,9 +41,16 @@ struct PciDevice {
 using PciPath = std::vector<PciDevice>;  // from the root port down to the GPU; never empty
 
 // The upper two bytes of a class code.
-enum class PciClass : std::uint16_t { three_d = 0x0302, accelerator = 0x1200 };
+enum class PciClass : std::uint16_t {
+  three_d = 0x0302,
+  other_bridge = 0x0680,
+  infiniband = 0x0c06,
+  accelerator = 0x1200,
+};
 
 bool may_compute(PciClass pci_class);
+bool is_network_card(PciClass pci_class);
+bool is_nvswitch(PciId id, PciClass pci_class);
 
 // `discrete` for any GPU, or `accelerator`; nothing for other devices and mere display chips.
 std::optional<GpuKind> kind_of(PciId id, PciClass pci_class);
@@ -58,7 +66,13 @@ bool is_believed(const PciPath& path, const PciAddress& end);
 // The GPU, then the bridges on its card: any of them may be the one that sits in the slot.
 std::vector<PciAddress> parts_of_card(const PciPath& path);
 
-// Sets the GPU's address and link, and with them its kind and attachment.
+// The lanes of a model that is built with fewer than it advertises, unless its hop runs with more.
+std::optional<int> built_width_of(PciId card, const Hop& hop);
+
+// "pci0000:e0". Unknown where the top of the path is hidden or emulated.
+std::optional<std::string> root_complex_of(const PciPath& path);
+
+// Sets the GPU's address and link, and with them its kind, attachment and root complex.
 void attach(Gpu& gpu, const PciPath& path, Link link);
 
 }  // namespace pcie_bandwidth::topology

@@ -1,5 +1,7 @@
 #include "topology/sysfs.hpp"
 
+#include <endian.h>
+#include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -14,11 +16,10 @@
 namespace pcie_bandwidth::topology {
 namespace {
 
-constexpr std::array counter_files{
+constexpr std::array aer_files{
     std::pair{ErrorKind::correctable, "aer_dev_correctable"},
     std::pair{ErrorKind::nonfatal, "aer_dev_nonfatal"},
     std::pair{ErrorKind::fatal, "aer_dev_fatal"},
-    std::pair{ErrorKind::replay, "pcie_replay_count"},
 };
 
 bool is_sysfs_mount(const Path& root) {
@@ -38,20 +39,17 @@ LinkMode mode_in(const Path& folder, const std::string& prefix) {
           parse_width(read_text(folder / (prefix + "_link_width")))};
 }
 
-// The numbers by which ROCm's kernel driver knows a GPU: one for each partition, which takes the
-// place of the PCI function.
-std::vector<std::uint64_t> compute_ids_of(const Path& kfd, const PciAddress& address) {
-  std::vector<std::uint64_t> ids;
-  for (const Path& node : entries_of(kfd / "topology/nodes")) {
-    const auto properties = read_text(node / "properties");
-    const auto location = count_of(properties, "location_id");
-    const auto id = parse_count(read_text(node / "gpu_id"));
-    if (id && location && *location / 8 == address.bus * 32U + address.device &&
-        count_of(properties, "domain").value_or(0) == address.domain) {
-      ids.push_back(*id);
-    }
-  }
-  return ids;
+// Without CAP_SYS_ADMIN, the file ends after 64 bytes.
+template <typename Parser>
+auto parse_config_file(const Path& file, Parser parse) {
+  const int descriptor = open(file.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  const auto parsed = parse([&](unsigned offset) -> std::optional<std::uint32_t> {
+    std::uint32_t word = 0;
+    if (pread(descriptor, &word, sizeof word, offset) != sizeof word) return std::nullopt;
+    return le32toh(word);
+  });
+  if (descriptor >= 0) close(descriptor);
+  return parsed;
 }
 
 }  // namespace
@@ -62,29 +60,47 @@ Path Sysfs::folder_of(const PciAddress& address) const {
   return root_ / "bus/pci/devices" / to_string(address);
 }
 
-std::vector<BusCard> Sysfs::cards() const {
-  std::vector<BusCard> cards;
+std::vector<Sysfs::Listed> Sysfs::list(bool (*wanted)(PciClass)) const {
+  std::vector<Listed> devices;
   for (const Path& folder : entries_of(root_ / "bus/pci/devices")) {
     const auto address = parse_pci_address(folder.filename().string());
     const auto pci_class = static_cast<PciClass>(hex_in(folder / "class") >> 8U);
-    // A virtual function is a slice of a card that is listed anyway.
-    if (!address || !may_compute(pci_class) || is_present(folder / "physfn")) continue;
-    const PciId id = id_in(folder);
-    if (const auto kind = kind_of(id, pci_class)) cards.push_back({*address, id, *kind});
+    if (!address || !wanted(pci_class) || is_present(folder / "physfn")) continue;
+    devices.push_back({*address, pci_class});
   }
-  std::ranges::sort(cards, {}, &BusCard::address);
+  std::ranges::sort(devices, {}, &Listed::address);
+  return devices;
+}
+
+std::vector<BusCard> Sysfs::cards() const {
+  std::vector<BusCard> cards;
+  for (const auto& [address, pci_class] : list(may_compute)) {
+    const PciId id = id_in(folder_of(address));
+    if (const auto kind = kind_of(id, pci_class)) cards.push_back({address, id, *kind});
+  }
   return cards;
 }
 
-PciDevice Sysfs::device_at(const PciAddress& address) const {
-  const Path folder = folder_of(address);
-  return {.address = address,
-          .id = id_in(folder),
-          .removable = trimmed(read_text(folder / "removable")) == "removable",
-          .limit = mode_in(folder, "max")};
+std::vector<PciAddress> Sysfs::network_cards() const {
+  std::vector<PciAddress> cards;
+  for (const Listed& card : list(is_network_card)) cards.push_back(card.address);
+  return cards;
+}
+
+bool Sysfs::has_nvswitch() const {
+  const auto bridges = list([](PciClass each) { return each == PciClass::other_bridge; });
+  return std::ranges::any_of(bridges, [&](const Listed& bridge) {
+    return is_nvswitch(id_in(folder_of(bridge.address)), bridge.pci_class);
+  });
 }
 
 PciPath Sysfs::path_to(const PciAddress& address) const {
+  const auto device_at = [&](const PciAddress& at) {
+    const Path folder = folder_of(at);
+    return PciDevice{.address = at,
+                     .id = id_in(folder),
+                     .removable = trimmed(read_text(folder / "removable")) == "removable"};
+  };
   // Bridges cannot be passed to a VM, whichever real ones its own are made to look like.
   const bool bridges_emulated = live_ && runs_in_virtual_machine() == true;
   std::error_code no_link;
@@ -98,19 +114,23 @@ PciPath Sysfs::path_to(const PciAddress& address) const {
   return path;
 }
 
-LinkMode Sysfs::mode_of(const PciAddress& address) const {
-  return mode_in(folder_of(address), "current");
-}
-
-std::vector<ErrorCount> Sysfs::counters_of(const PciAddress& address) const {
+std::vector<ErrorCount> Sysfs::aer_counters_of(const PciAddress& address) const {
   const Path folder = folder_of(address);
   std::vector<ErrorCount> counters;
-  for (const auto& [kind, file] : counter_files) {
-    const auto text = read_text(folder / file);
-    const auto count = kind == ErrorKind::replay ? parse_count(text) : parse_error_total(text);
-    if (count) counters.push_back({address, kind, *count});
+  for (const auto& [kind, file] : aer_files) {
+    const auto count = parse_error_total(read_text(folder / file));
+    if (count) counters.push_back({address, kind, *count, count});
   }
   return counters;
+}
+
+bool Sysfs::receives_aer(const PciPath& path) const {
+  // Errors are reported to the root port, and that of a passed-through card is the hypervisor's.
+  const PciDevice& root = path.front();
+  if (live_ && (path.size() == 1 || root.emulated)) return false;
+  if (driver_of(root.address) != "pcieport") return true;
+  // Where the firmware keeps AER to itself, the port lacks this service.
+  return is_present(folder_of(root.address) / (to_string(root.address) + ":pcie002"));
 }
 
 std::optional<std::string> Sysfs::slot_of(const PciPath& path) const {
@@ -129,17 +149,70 @@ std::optional<std::string> Sysfs::driver_of(const PciAddress& address) const {
   return text_if_any(driver.filename().string());
 }
 
-std::optional<bool> Sysfs::has_compute_queues(const PciAddress& address) const {
-  const Path kfd = root_ / "class/kfd/kfd";
-  const auto ids = compute_ids_of(kfd, address);
-  if (ids.empty() || !is_present(kfd / "proc")) return std::nullopt;
-  for (const Path& process : entries_of(kfd / "proc")) {
-    if (process.filename() == std::to_string(getpid())) continue;
-    for (const Path& queue : entries_of(process / "queues")) {
-      if (std::ranges::count(ids, parse_count(read_text(queue / "gpuid"))) > 0) return true;
-    }
+std::optional<IommuMode> Sysfs::iommu_mode_of(const PciAddress& address) const {
+  const Path folder = folder_of(address);
+  if (is_present(folder / "iommu_group")) {
+    return parse_iommu_type(read_text(folder / "iommu_group/type"));
   }
-  return false;
+  const bool groups_are_shown = is_present(folder) && is_present(root_ / "kernel/iommu_groups");
+  return groups_are_shown ? std::optional(IommuMode::off) : std::nullopt;
+}
+
+std::vector<std::string> Sysfs::interfaces_of(const PciAddress& network_card) const {
+  const Path folder = folder_of(network_card);
+  std::vector<Path> lists{folder / "net", folder / "infiniband", folder / "cxi"};
+  for (const Path& child : entries_of(folder)) {
+    if (child.filename().string().starts_with("virtio")) lists.push_back(child / "net");
+  }
+  std::vector<std::string> names;
+  for (const Path& each : lists) {
+    for (const Path& entry : entries_of(each)) names.push_back(entry.filename().string());
+  }
+  return names;
+}
+
+std::optional<bool> Sysfs::is_suspended(const PciAddress& address) const {
+  const auto status = text_if_any(read_text(folder_of(address) / "power/runtime_status"));
+  if (!status) return std::nullopt;
+  return status == "suspended" || status == "suspending" || status == "resuming";
+}
+
+bool Sysfs::can_suspend(const PciAddress& address) const {
+  const Path power = folder_of(address) / "power";
+  if (trimmed(read_text(power / "control")) != "auto") return false;
+  // Some distributions allow it for all of NVIDIA's cards, also for those whose driver never will.
+  const auto nvidia =
+      read_text(system_root() / "proc/driver/nvidia/gpus" / to_string(address) / "power");
+  if (const auto status = field_of(nvidia, "Runtime D3 status")) {
+    return status->starts_with("Enabled");
+  }
+  return parse_count(read_text(power / "runtime_suspended_time")).value_or(0) > 0;
+}
+
+LinkMode Sysfs::mode_of(const PciAddress& address) const {
+  return mode_in(folder_of(address), "current");
+}
+
+LinkMode Sysfs::limit_of(const PciAddress& address) const {
+  return mode_in(folder_of(address), "max");
+}
+
+PciConfig Sysfs::config_of(const PciAddress& address) const {
+  return parse_config_file(folder_of(address) / "config", parse_config);
+}
+
+std::optional<ErrorCount> Sysfs::amd_replays_of(const PciAddress& address) const {
+  const auto count = parse_count(read_text(folder_of(address) / "pcie_replay_count"));
+  if (!count) return std::nullopt;
+  return ErrorCount{address, ErrorKind::replay, *count, count};
+}
+
+bool Sysfs::is_silent(const PciAddress& address) const {
+  if (is_suspended(address) == true) return false;
+  const Path folder = folder_of(address);
+  if (const auto silent = parse_config_file(folder / "config", is_all_ones)) return *silent;
+  constexpr std::uint64_t width_of_all_ones = 63;
+  return parse_count(read_text(folder / "current_link_width")) == width_of_all_ones;
 }
 
 }  // namespace pcie_bandwidth::topology

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "topology/files.hpp"
+#include "topology/pci_config.hpp"
 #include "topology/pci_path.hpp"
 
 namespace pcie_bandwidth::topology {
@@ -19,23 +20,47 @@ class Sysfs {
   // A mount of the running kernel's sysfs, and not a copy of some machine's.
   bool is_live() const { return live_; }
 
-  std::vector<BusCard> cards() const;  // GPUs and accelerators, by address
+  // Where the same machine's proc and etc are. A copy can hold them inside itself.
+  Path system_root() const { return live_ ? "/" : root_; }
 
-  // Of a device that sysfs lacks, only the address is known.
+  // The kernel answers these from its memory, so they wake no device.
+
+  std::vector<BusCard> cards() const;  // GPUs and accelerators, by address
+  std::vector<PciAddress> network_cards() const;
+  bool has_nvswitch() const;
+
+  // Without limits. Of a device that sysfs lacks, only the address is known.
   PciPath path_to(const PciAddress& address) const;
 
-  LinkMode mode_of(const PciAddress& address) const;
-  std::vector<ErrorCount> counters_of(const PciAddress& address) const;
+  std::vector<ErrorCount> aer_counters_of(const PciAddress& address) const;
+  bool receives_aer(const PciPath& path) const;  // if not, those counters stand still
   std::optional<std::string> slot_of(const PciPath& path) const;
   std::optional<std::string> driver_of(const PciAddress& address) const;
-
-  // Whether another process has a ROCm compute queue on this GPU.
-  std::optional<bool> has_compute_queues(const PciAddress& address) const;
-
+  std::optional<IommuMode> iommu_mode_of(const PciAddress& address) const;
+  std::vector<std::string> interfaces_of(const PciAddress& network_card) const;
+  std::optional<bool> is_suspended(const PciAddress& address) const;
+  bool can_suspend(const PciAddress& address) const;
   Path folder_of(const PciAddress& address) const;
+  Path module_folder(std::string_view module) const { return root_ / "module" / module; }
+
+  // These read the device's registers.
+
+  LinkMode mode_of(const PciAddress& address) const;
+  LinkMode limit_of(const PciAddress& address) const;
+  PciConfig config_of(const PciAddress& address) const;
+  std::optional<ErrorCount> amd_replays_of(const PciAddress& address) const;
+
+  // Whether it is listed and awake, and yet does not answer.
+  bool is_silent(const PciAddress& address) const;
 
  private:
-  PciDevice device_at(const PciAddress& address) const;
+  struct Listed {
+    PciAddress address;
+    PciClass pci_class;
+  };
+
+  // By address, without virtual functions, which are slices of a card that is listed anyway.
+  std::vector<Listed> list(bool (*wanted)(PciClass)) const;
 
   Path root_;
   bool live_;

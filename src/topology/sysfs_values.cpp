@@ -19,6 +19,12 @@ std::optional<Number> parse_number(std::string_view text, Base... base) {
   return value;
 }
 
+std::optional<std::uint64_t> parse_wide_hex(std::string_view text) {
+  text = trimmed(text);
+  if (text.starts_with("0x")) text.remove_prefix(2);
+  return parse_number<std::uint64_t>(text, 16);
+}
+
 }  // namespace
 
 std::optional<std::uint64_t> parse_count(std::string_view text) {
@@ -26,9 +32,9 @@ std::optional<std::uint64_t> parse_count(std::string_view text) {
 }
 
 std::optional<std::uint32_t> parse_hex(std::string_view text) {
-  text = trimmed(text);
-  if (text.starts_with("0x")) text.remove_prefix(2);
-  return parse_number<std::uint32_t>(text, 16);
+  const auto number = parse_wide_hex(text);
+  if (!number || *number > UINT32_MAX) return std::nullopt;
+  return static_cast<std::uint32_t>(*number);
 }
 
 std::optional<NodeId> parse_node(std::string_view text) {
@@ -51,6 +57,35 @@ std::optional<int> parse_width(std::string_view text) {
   static constexpr std::array widths{1, 2, 4, 8, 12, 16, 32};
   const auto width = parse_number<int>(text);
   return std::ranges::find(widths, width) == widths.end() ? std::nullopt : width;
+}
+
+std::optional<IommuMode> parse_iommu_type(std::string_view text) {
+  text = trimmed(text);
+  if (text == "identity") return IommuMode::passthrough;
+  if (text.starts_with("DMA") || text == "unmanaged") return IommuMode::translating;
+  return std::nullopt;
+}
+
+std::optional<Bytes> parse_largest_bar(std::string_view text) {
+  constexpr std::size_t bar_count = 6;
+  constexpr std::uint64_t is_memory = 0x200;
+  auto lines = lines_of(text);
+  lines.resize(std::min(lines.size(), bar_count));
+  std::optional<Bytes> largest;
+  for (std::string_view line : lines) {
+    std::array<std::uint64_t, 3> numbers{};
+    for (std::uint64_t& number : numbers) {
+      const auto word = line.substr(0, line.find(' '));
+      const auto value = parse_wide_hex(word);
+      if (!value) return std::nullopt;
+      number = *value;
+      line = trimmed(line.substr(word.size()));
+    }
+    const auto [start, end, flags] = numbers;
+    if ((flags & is_memory) == 0 || end <= start || end - start == UINT64_MAX) continue;
+    largest = std::max(largest.value_or(0_B), Bytes(end - start + 1));
+  }
+  return largest;
 }
 
 std::optional<std::uint64_t> parse_error_total(std::string_view text) {

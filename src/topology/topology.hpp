@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "model/gpu.hpp"
@@ -12,11 +13,12 @@
 namespace pcie_bandwidth::topology {
 
 // Call it before any thread is bound or any driver runs, since it reads the process's binding and
-// sets an environment variable. Starts no driver. Throws CannotProceed.
+// sets environment variables. Starts no driver. Throws CannotProceed.
 std::shared_ptr<const Numa> open_numa();
 
 // Starts no driver. Throws BadRequest if `sysfs` is no directory.
-std::shared_ptr<const Bus> open_bus(const std::filesystem::path& sysfs, std::vector<Node> nodes);
+std::shared_ptr<const Bus> open_bus(const std::filesystem::path& sysfs, std::vector<Node> nodes,
+                                    std::string nvml_library = "libnvidia-ml.so.1");
 
 // The name, CPU, kernel and nodes of this machine, and whether it is a VM or WSL. Its model, board
 // and BIOS, and whether it is a Jetson, come from `sysfs`.

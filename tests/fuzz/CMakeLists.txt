@@ -11,7 +11,9 @@ add_fuzzer(options ${option_sources})
 target_link_libraries(fuzz_options PRIVATE CLI11::CLI11)
 
 add_fuzzer(pci_address)
-add_fuzzer(sysfs_values ${PROJECT_SOURCE_DIR}/src/topology/sysfs_values.cpp)
+add_fuzzer(pci_config ${PROJECT_SOURCE_DIR}/src/topology/pci_config.cpp)
+add_fuzzer(sysfs_values ${PROJECT_SOURCE_DIR}/src/topology/sysfs_values.cpp
+           ${PROJECT_SOURCE_DIR}/src/topology/visible_devices.cpp)
 
 add_fuzzer(saved_run)
 target_link_libraries(fuzz_saved_run PRIVATE pciebw_formats)

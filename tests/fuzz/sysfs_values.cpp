@@ -4,6 +4,7 @@
 
 #include "fuzz.hpp"
 #include "model/link.hpp"
+#include "topology/visible_devices.hpp"
 
 using namespace pcie_bandwidth;
 using namespace pcie_bandwidth::topology;
@@ -20,5 +21,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   require(parse_node(text) == parse_node(with_line_end));
   require(parse_error_total(text) == parse_error_total(with_line_end));
   require(count_of(text, "MemFree") == count_of(with_line_end, "MemFree"));
+  require(parse_iommu_type(text) == parse_iommu_type(with_line_end));
+  require(parse_largest_bar(text) == parse_largest_bar(with_line_end));
+  require(parse_largest_bar(text) != 0_B);
+  require(parse_visible_devices(text, 8).count == parse_visible_devices(with_line_end, 8).count);
   return 0;
 }

@@ -174,6 +174,31 @@ TEST_F(Links, ADockThatIsNotMarkedRemovableIsKnownByItsBridge) {
   }
 }
 
+TEST_F(Links, TheLinkFromADockToItsCardIsJudged) {
+  const auto first = sys.add_switch({}, {gen4x4}, {gen4x4, gen1x1, "8086:15ef"});
+  const auto last = sys.add_switch(first, {gen1x1}, {gen4x4, gen1x1, "1b21:2463"});
+  const auto gpu = sys.add_gpu(last, {gen4x4, gen4x4, "1b21:2463"}, {gen4x16, {1, 4}});
+  auto run = sys.check({{gpu, 0.8}});
+  EXPECT_TRUE(says(judged(run), "fail: link-degraded fail"));
+  EXPECT_EQ(run.findings.at(0).device, gpu);
+  EXPECT_EQ(run.gpus[0].link.hops.at(1).kind, HopKind::tunnel);
+}
+
+TEST_F(Links, AMiningCardIsBuiltWithFourLanes) {
+  constexpr LinkMode gen1x16{1, 16};
+  const auto card = sys.add_gpu({}, {gen4x16}, {gen1x16, {1, 4}, "10de:1e09"});
+  auto run = sys.check({{card, 0.84}});
+  EXPECT_TRUE(judged(run).starts_with("pass"));
+  EXPECT_EQ(run.gpus[0].built_width, 4);
+
+  sys.set_mode(card, gen1x1);
+  EXPECT_EQ(judged(sys.check({{card, 0.21}})), "fail: link-degraded fail");
+  sys.set_mode(card, gen1x16);
+  EXPECT_EQ(sys.check({{card, 3.4}}).gpus[0].built_width, std::nullopt);
+  const auto other = sys.add_gpu({}, {gen4x16}, {gen1x16, {1, 4}, "10de:1e07"});
+  EXPECT_EQ(judged(sys.check({{other, 0.84}})), "fail: link-degraded fail");
+}
+
 TEST_F(Links, ASlowVmIsToldToLookAtTheHost) {
   const auto gpu = sys.add({}, {gen5x16, gen5x16, nvidia}, display_class);
   auto run = sys.check({{gpu, 24}});

@@ -3,10 +3,10 @@
 
 #include "diagnose/judging.hpp"
 #include "model/errors.hpp"
+#include "topology/clues.hpp"
 #include "topology/fake_sysfs.hpp"
 #include "topology/names.hpp"
 #include "topology/topology.hpp"
-#include "topology/unavailable_reason.hpp"
 
 namespace pcie_bandwidth::fake {
 namespace {
