@@ -93,7 +93,7 @@ std::shared_ptr<const Bus> Sysfs::open(std::vector<Node> nodes) const {
 Run Sysfs::check(const std::vector<std::pair<PciAddress, double>>& gpus_and_gb_s,
                  const std::string& name) const {
   const auto bus = open();
-  Run run{.command = Command::check};
+  Run run{.command = Command::check, .verdict = Verdict::ungraded};
   for (const auto& [address, rate] : gpus_and_gb_s) {
     Gpu gpu = bus->survey({offered_at(address, name)}).front();
     gpu.index = GpuIndex{static_cast<unsigned>(run.gpus.size())};
