@@ -34,5 +34,11 @@ target_compile_options(test_cuda PRIVATE -O1)  # its kernels must keep up with t
 add_dependencies(test_layer test_cuda)
 file(TOUCH ${CMAKE_CURRENT_BINARY_DIR}/libcuda.so.1)
 
+# No test of ctest's own, since it needs a driver: an end-to-end test gives it the stand-in.
+add_executable(cuda_tests ../cuda/primitives_test.cpp)
+target_compile_options(cuda_tests PRIVATE -O0)
+target_link_libraries(cuda_tests PRIVATE pciebw_runtimes pciebw_workloads GTest::gmock
+                      GTest::gtest_main)
+
 add_library(test_nvml MODULE nvml/nvml.cpp)
 set_target_properties(test_nvml PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1)

@@ -1,5 +1,6 @@
 """Puts a machine into a folder, and gives the environment in which the program sees only that."""
 
+import copy
 import json
 import os
 from collections import Counter
@@ -27,6 +28,17 @@ SANITIZERS = {
 }
 
 
+def tree_of(machine, folder):
+    unseen = [gpu for gpu in gpus_in(machine) if not gpu.on_bus]
+    seen = copy.copy(machine)
+    seen.children = [part for part in machine.children if part not in unseen]
+    tree = Tree(seen, folder)
+    # CUDA gives the address that Windows knows the card by, and zeros for a Jetson.
+    tree.addresses |= {gpu: f"0000:{0 if gpu.integrated else bus:02x}:00.0"
+                       for bus, gpu in enumerate(unseen, 1)}
+    return tree
+
+
 class Installation:
     """`runtimes` are the registered OpenCL libraries. The layer lies over their devices.
 
@@ -35,7 +47,7 @@ class Installation:
     def __init__(self, machine, folder, runtimes=(POCL,), layer=True, api=None):
         self._api = api
         self._cuda = machine.cuda or (Cuda() if api == "cuda" else None)
-        self.tree = Tree(machine, folder)
+        self.tree = tree_of(machine, folder)
         self._ledger = folder / "ledger"
         self._ledger.write_bytes(b"\n" * LEDGER_BYTES)
         vendors = folder / "vendors"

@@ -58,6 +58,7 @@ class Gpu:
     memory: int = 4096 * MIB
     largest_buffer: int = 1024 * MIB
 
+    on_bus: bool = True  # sysfs and NVML show nothing of a Jetson's GPU, or of one under WSL
     kernel_driver: str | bool = True  # True is the vendor's own, False none
     in_opencl: bool = True
     in_cuda: bool = True  # if it is NVIDIA's, has its kernel driver, and the machine has CUDA
