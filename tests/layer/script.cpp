@@ -1,11 +1,11 @@
 #include "script.hpp"
 
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
-#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -102,7 +102,11 @@ const Fault* enter_call(std::string_view function, DeviceIndex device) {
   if (!fault || fault->action == "fail") return fault;
   while (fault->action == "hang") pause();
   prctl(PR_SET_DUMPABLE, 0);  // leaves no core file
-  if (fault->action == "segfault") std::raise(SIGSEGV);
+  if (fault->action == "segfault") {
+    // Unlike raise(), a real fault strikes again if a handler returns, as LLVM's does.
+    *static_cast<volatile char*>(mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) =
+        0;
+  }
   std::abort();
 }
 
