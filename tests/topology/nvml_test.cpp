@@ -47,7 +47,18 @@ TEST_F(StandInNvml, TrafficHasItsDirection) {
   const auto after = bus->traffic_counters(gpu).value();
   EXPECT_GE(bytes_between(before.to_gpu, after.to_gpu), 3999_B);
   EXPECT_EQ(bytes_between(before.from_gpu, after.from_gpu), 0_B);
-  EXPECT_EQ(bytes_between(0xfffffff0, 0x10), 32_B);
+}
+
+TEST_F(StandInNvml, OurOwnCopiesAreCountedAcrossAWrap) {
+  for (const auto* query : {"OtherTraffic.0", "OtherTraffic.1", "LedgerDevice"}) answer(query, "0");
+  sys.write("ledger", "bytes 0 d2h own 3900000000  \nbytes 1 h2d own 5000  \n");
+  const auto before = bus->traffic_counters(gpu).value();
+  sys.write("ledger", "bytes 0 d2h own 4900000000  \nbytes 1 h2d own 9000  \n");
+  const auto after = bus->traffic_counters(gpu).value();
+  EXPECT_LT(after.from_gpu, before.from_gpu);
+  EXPECT_NEAR(static_cast<double>(bytes_between(before.from_gpu, after.from_gpu).count()), 1.085e9,
+              2);
+  EXPECT_EQ(bytes_between(before.to_gpu, after.to_gpu), 0_B);
 }
 
 TEST_F(StandInNvml, WatchingAsksNothingAboutAGpuThatCanSuspend) {
