@@ -104,6 +104,7 @@ struct Config {
 const Config& config();
 
 // State that is never destroyed, because abandoned threads still call us while the process ends.
+// There is one of each type.
 template <typename State>
 State& lasting() {
   static auto* const state = new State;

@@ -32,7 +32,7 @@ struct KernelArguments {
 };
 
 Facts<Mark>& event_marks() { return lasting<Facts<Mark>>(); }
-Facts<cl_int>& failed_events() { return lasting<Facts<cl_int>>(); }
+Facts<const Fault*>& failed_events() { return lasting<Facts<const Fault*>>(); }
 Facts<KernelArguments>& kernel_arguments() { return lasting<Facts<KernelArguments>>(); }
 
 cl_int finish(cl_command_queue queue) {
@@ -51,9 +51,9 @@ cl_int wait_for_events(cl_uint count, const cl_event* events) {
 
 cl_int get_event_info(cl_event event, cl_event_info name, size_t room, void* out, size_t* size) {
   const cl_int status = runtime.clGetEventInfo(event, name, room, out, size);
-  const auto error = failed_events().of(event);
-  if (status == CL_SUCCESS && out && error && name == CL_EVENT_COMMAND_EXECUTION_STATUS) {
-    std::memcpy(out, &*error, sizeof *error);
+  const Fault* fault = failed_events().of(event).value_or(nullptr);
+  if (status == CL_SUCCESS && out && fault && name == CL_EVENT_COMMAND_EXECUTION_STATUS) {
+    std::memcpy(out, &fault->error, sizeof fault->error);
   }
   return status;
 }
@@ -72,7 +72,7 @@ cl_int enqueue_with_fault(const Transfer& transfer, const Fault* fault) {
   // As in AMD's runtime, only the copy's own event tells that it failed.
   if (status == CL_SUCCESS && fault->action == "failcopy" && transfer.event) {
     runtime.clRetainEvent(*transfer.event);  // so that no later event has its address
-    failed_events().set(*transfer.event, fault->error);
+    failed_events().set(*transfer.event, fault);
   }
   return status;
 }
