@@ -120,11 +120,12 @@ class CudaQueue : public Queue {
     return event;
   }
 
-  void drain() noexcept override { context_.let_go(driver().wait_for_stream, stream_.get()); }
+  void drain() noexcept override { context_.let_go(wait_, stream_.get()); }
 
  private:
   Context& context_;
   Owned<StreamHandle> stream_;
+  const Entry<StreamHandle>& wait_ = driver().wait_for_stream;
 };
 
 }  // namespace
