@@ -2,19 +2,41 @@
 
 #include <algorithm>
 #include <array>
+#include <variant>
 
+#include "diagnose/findings/evidence.hpp"
 #include "diagnose/findings/findings.hpp"
+#include "diagnose/findings/superseded.hpp"
 #include "diagnose/grading.hpp"
 
 namespace pcie_bandwidth::diagnose {
 namespace {
 
+using GpuFinder = void (*)(const GpuUnderTest&, Findings&);  // called for each GPU in use
+using RunFinder = void (*)(const Run&, const Expectations&, Findings&);
+using Finder = std::variant<GpuFinder, RunFinder>;
+
 // Among equally severe findings this is the order shown: causes before their effects.
-constexpr std::array finders{find_failure,       find_corruption,      find_degraded_links,
-                             find_link_errors,   find_unstable_links,  find_busy,
-                             find_remote_memory, find_impossible_rate, find_slow_transfer,
-                             find_unsteady_rate, find_odd_one_out,     find_narrow_slot,
-                             find_not_graded};
+constexpr auto finders = std::to_array<Finder>({
+    find_failure,
+    find_gpus_off_bus,
+    find_corruption,
+    find_degraded_links,
+    find_link_errors,
+    find_unstable_links,
+    find_busy,
+    find_remote_memory,
+    find_impossible_rate,
+    find_slow_transfer,
+    find_unsteady_rate,
+    find_odd_one_out,
+    find_narrow_slot,
+    find_hidden_sliver,
+    find_past_link_errors,
+    find_not_graded,
+    find_unknown_card_link,
+    find_missing_gpus,
+});
 
 // GPUs below one hop each report it; that is one finding, in the words of the worst.
 void add_merged(Findings& findings, Finding finding) {
@@ -28,17 +50,22 @@ void add_merged(Findings& findings, Finding finding) {
   if (finding.severity > same->severity) std::swap(*same, finding);
   same->gpus.insert(same->gpus.end(), finding.gpus.begin(), finding.gpus.end());
   std::ranges::sort(same->gpus);
+  same->gpus.erase(std::ranges::unique(same->gpus).begin(), same->gpus.end());
 }
 
-Findings findings_of_gpus(const Run& run, const Expectations& expectations) {
+Findings findings_of(const Run& run, const Expectations& expectations) {
   Findings each;
-  for (const auto find : finders) {
+  for (const Finder& finder : finders) {
+    if (const auto* const find = std::get_if<RunFinder>(&finder)) {
+      (*find)(run, expectations, each);
+      continue;
+    }
     for (const Gpu& gpu : run.gpus) {
-      if (gpu.index) find(gpu_under_test(run, gpu, expectations), each);
+      if (gpu.index) std::get<GpuFinder>(finder)(gpu_under_test(run, gpu, expectations), each);
     }
   }
   Findings merged;
-  for (Finding& finding : each) add_merged(merged, std::move(finding));
+  for (Finding& finding : without_superseded(each)) add_merged(merged, std::move(finding));
   return merged;
 }
 
@@ -64,14 +91,14 @@ Verdict verdict_of(const Run& run, const Gpu& gpu, const Findings& findings) {
 }  // namespace
 
 Diagnosis diagnose(const Run& run, const Expectations& expectations) {
-  Findings findings = findings_of_gpus(run, expectations);
-  find_missing_gpus(run, expectations, findings);
+  Findings findings = findings_of(run, expectations);
   findings.insert(findings.end(), run.findings.begin(), run.findings.end());
   for (Finding& finding : findings) {
     if (std::ranges::count(expectations.allowed, finding.code) > 0)
       finding.severity = Severity::info;
   }
   std::ranges::stable_sort(findings, std::greater{}, &Finding::severity);
+  add_evidence(run, findings);
 
   Diagnosis diagnosis{.findings = findings};
   for (const Gpu& gpu : run.gpus) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "diagnose/max_link_mode.hpp"
+
 namespace pcie_bandwidth::diagnose {
 namespace {
 
@@ -16,8 +18,13 @@ const Node* node_among_several(const Run& run, const Gpu& gpu) {
 
 GpuUnderTest gpu_under_test(const Run& run, const Gpu& gpu, const Expectations& expectations) {
   const auto position = static_cast<std::size_t>(&gpu - run.gpus.data());
-  return {run, gpu, value_for(expectations.links, position),
-          value_for(expectations.min_rates, position)};
+  std::optional<ExpectedLink> link;
+  if (expectations.card_link) {
+    link = ExpectedLink{card_link_mode(gpu), true};
+  } else if (const auto given = value_for(expectations.links, position)) {
+    link = ExpectedLink{*given, false};
+  }
+  return {run, gpu, link, value_for(expectations.min_rates, position)};
 }
 
 std::vector<const Result*> results_of(const Run& run, const Gpu& gpu) {

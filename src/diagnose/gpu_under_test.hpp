@@ -8,11 +8,15 @@
 
 namespace pcie_bandwidth::diagnose {
 
+struct ExpectedLink : LinkMode {
+  bool of_card = false;  // `--expect-link card`; the card's own link may be unknown
+};
+
 // One GPU of a run, and what the user demands of it.
 struct GpuUnderTest {
   const Run& run;
   const Gpu& gpu;
-  std::optional<LinkMode> expected_link;
+  std::optional<ExpectedLink> expected_link;
   std::optional<Rate> min_rate;
 };
 

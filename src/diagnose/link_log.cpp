@@ -3,15 +3,18 @@
 #include <algorithm>
 
 #include "diagnose/diagnose.hpp"
+#include "diagnose/link_thresholds.hpp"
 #include "diagnose/max_link_mode.hpp"
-#include "diagnose/thresholds.hpp"
 
 namespace pcie_bandwidth::diagnose {
 
 LinkLog::LinkLog(Link before_run) : summary_(std::move(before_run)) {
   for (Hop& hop : summary_.hops) {
-    watches_.push_back({.counters = hop.errors});
-    for (ErrorCount& errors : hop.errors) errors.count = 0;
+    watches_.emplace_back();
+    for (ErrorCount& errors : hop.errors) {
+      errors.total = errors.total.value_or(errors.count);
+      errors.count = 0;
+    }
   }
 }
 
@@ -26,7 +29,8 @@ void LinkLog::add(Duration since_run_began, const Link& reading, Load load) {
     }
     const auto now = std::ranges::find(reading.hops, hop.device, &Hop::device);
     if (now == reading.hops.end()) continue;
-    add_counters(hop, watch, now->errors);
+    add_counters(hop, now->errors);
+    if (now->settings != HopSettings{}) hop.settings = now->settings;
     if (load != Load::idle) add_mode(since_run_began, hop, watch, now->mode);
   }
   if (load != Load::idle) summary_.under_load = true;
@@ -36,7 +40,7 @@ void LinkLog::add_mode(Duration time, Hop& hop, Watch& watch, const LinkMode& mo
   if (watch.loaded && !rate_of(mode)) return;
   const bool fell = watch.last && is_below(mode, *watch.last);
   if (fell && watch.settled && hop.kind == HopKind::real &&
-      summary_.falls.size() < threshold::falls_kept) {
+      summary_.falls.size() < link_threshold::falls_kept) {
     summary_.falls.push_back({time, hop.device, *watch.last, mode});
   }
   // One step down may be part of waking up; a second is not.
@@ -53,19 +57,19 @@ void LinkLog::add_mode(Duration time, Hop& hop, Watch& watch, const LinkMode& mo
   watch.loaded = true;
 }
 
-void LinkLog::add_counters(Hop& hop, Watch& watch, const std::vector<ErrorCount>& counters) {
+void LinkLog::add_counters(Hop& hop, const std::vector<ErrorCount>& counters) {
   for (const ErrorCount& now : counters) {
-    const auto last = std::ranges::find_if(watch.counters, [&](const ErrorCount& known) {
-      return known.device == now.device && known.kind == now.kind;
+    const std::uint64_t value = now.total.value_or(now.count);
+    const auto known = std::ranges::find_if(hop.errors, [&](const ErrorCount& counter) {
+      return counter.device == now.device && counter.kind == now.kind;
     });
-    if (last == watch.counters.end()) {
-      watch.counters.push_back(now);
-      hop.errors.push_back({now.device, now.kind, 0});
+    if (known == hop.errors.end()) {
+      hop.errors.push_back({now.device, now.kind, 0, value});
       continue;
     }
     // A counter that went down was reset.
-    hop.errors[last - watch.counters.begin()].count += now.count - std::min(now.count, last->count);
-    last->count = now.count;
+    known->count += value - std::min(value, known->total.value_or(value));
+    known->total = value;
   }
 }
 

@@ -17,8 +17,8 @@ class LinkLog {
 
   void add(Duration since_run_began, const Link& reading, Load load);
 
-  // The link under load (as it was before the run if it never was loaded), its falls, and how far
-  // each error counter rose.
+  // The link under load (as it was before the run if it never was loaded), its falls, and each
+  // error counter's rise and last value.
   Link summary() const;
 
  private:
@@ -26,12 +26,11 @@ class LinkLog {
     std::optional<LinkMode> last;  // within the present stretch of unbroken load
     Duration last_since{};
     bool settled = false;
-    bool loaded = false;               // it has been read under load
-    std::vector<ErrorCount> counters;  // their last values
+    bool loaded = false;  // it has been read under load
   };
 
   void add_mode(Duration time, Hop& hop, Watch& watch, const LinkMode& mode);
-  static void add_counters(Hop& hop, Watch& watch, const std::vector<ErrorCount>& counters);
+  static void add_counters(Hop& hop, const std::vector<ErrorCount>& counters);
 
   Link summary_;
   std::vector<Watch> watches_;  // one per hop

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "diagnose/diagnose.hpp"
-#include "diagnose/thresholds.hpp"
+#include "diagnose/link_thresholds.hpp"
 
 namespace pcie_bandwidth::diagnose {
 namespace {
@@ -24,9 +24,17 @@ bool is_below(const LinkMode& mode, const LinkMode& other) {
 
 LinkMode max_link_mode(const Hop& hop) {
   LinkMode port = hop.port_limit;
-  if (hop.port_kind == PortKind::chipset) port.width = threshold::chipset_lanes;
+  if (hop.port_kind == PortKind::chipset) port.width = link_threshold::chipset_lanes;
   return {reachable(hop.device_limit.generation, port.generation, hop.mode.generation),
           reachable(hop.device_limit.width, port.width, hop.mode.width)};
+}
+
+LinkMode card_link_mode(const Gpu& gpu) {
+  const auto hops = real_hops_upwards(gpu.link);
+  LinkMode card = hops.empty() ? LinkMode{} : hops.front()->device_limit;
+  if (!card.generation) card.generation = gpu.model_link.generation;
+  if (!card.width) card.width = gpu.model_link.width;
+  return card;
 }
 
 bool port_is_known(const Hop& hop) {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "model/link.hpp"
+#include "model/gpu.hpp"
 
 namespace pcie_bandwidth::diagnose {
 
@@ -11,6 +11,9 @@ bool is_below(const LinkMode& mode, const LinkMode& other);
 
 // What a hop could run at. Unknown where its lower end's limit is.
 LinkMode max_link_mode(const Hop& hop);
+
+// The card's own generation and width: what it advertises, or else its model's.
+LinkMode card_link_mode(const Gpu& gpu);
 
 // Whether the upper end is real and tells its limits. If not, the slot may be built to offer less.
 bool port_is_known(const Hop& hop);

@@ -1,3 +1,5 @@
+#include "diagnose/findings/missing.hpp"
+#include "diagnose/findings/superseded.hpp"
 #include "diagnose/judging.hpp"
 
 namespace pcie_bandwidth::judging {
@@ -133,6 +135,103 @@ TEST(Missing, FailsOnceBelowTheExpectedCount) {
   run.gpus.pop_back();
   ASSERT_EQ(judged(run, {.gpu_count = 2}), "fail: gpu-missing fail");
   EXPECT_TRUE(says(run.findings[0].message, "offers 1 GPU, but --expect-gpus demands 2"));
+}
+
+Gpu absent_card(std::uint8_t bus, std::optional<UnavailableFault> fault,
+                const std::string& reason) {
+  return {
+      .name = "H100",
+      .pci = PciAddress{.bus = bus},
+      .unavailable = UnavailableReason{UnavailableCause::no_runtime, reason, "Mend it.", fault}};
+}
+
+TEST(Missing, ACardOffTheBusIsLost) {
+  auto run = run_at({26});
+  run.host.gpu_count = 1;
+  run.gpus.push_back(absent_card(9, UnavailableFault::off_bus, "it has fallen off the bus"));
+  run.gpus[1].slot = "4";
+  ASSERT_EQ(judged(run), "fail: gpu-lost fail");
+  EXPECT_EQ(run.findings[0].device, PciAddress{.bus = 9});
+  EXPECT_TRUE(says(run.findings[0].message, "H100 at 0000:09:00.0: slot 4."));
+  EXPECT_EQ(run.gpus[0].verdict, Verdict::pass);
+  EXPECT_EQ(judged(run, {.gpu_count = 2, .allowed = {FindingCode::gpu_lost}}),
+            "fail: gpu-missing fail, gpu-lost info");
+
+  run.gpus.push_back(absent_card(10, UnavailableFault::off_bus, "it has fallen off the bus"));
+  ASSERT_EQ(judged(run), "fail: gpu-lost fail, gpu-lost fail");
+  EXPECT_EQ(run.findings[1].device, PciAddress{.bus = 10});
+}
+
+TEST(Missing, NamesAllTheCardsOfOneReasonInOneFinding) {
+  auto run = with_absent(UnavailableCause::hidden_by_variable);
+  for (std::uint8_t bus = 2; bus <= 4; ++bus)
+    run.gpus.push_back(absent_card(bus, {}, "it is dead"));
+  ASSERT_EQ(judged(run), "warn: gpu-missing warn, gpu-missing info");
+  EXPECT_EQ(run.findings[0].message,
+            "3 GPUs are unavailable: H100 at 0000:02:00.0, 0000:03:00.0 and 0000:04:00.0. For each "
+            "of them, it is dead.");
+  EXPECT_EQ(judged(run, {.gpu_count = 4}), "fail: gpu-missing fail, gpu-missing info");
+}
+
+TEST(NoUsableGpu, NamesEveryCardWithTheWorstReasonFirst) {
+  using diagnose::why_no_gpu_can_be_used;
+  std::vector cards{with_absent(UnavailableCause::not_a_gpu, GpuKind::accelerator).gpus[1]};
+  EXPECT_EQ(why_no_gpu_can_be_used(cards), std::nullopt);
+  cards.push_back(with_absent(UnavailableCause::no_runtime, GpuKind::integrated).gpus[1]);
+  EXPECT_EQ(why_no_gpu_can_be_used(cards),
+            "no GPU can be used. A card at 0000:09:00.0 is unavailable: it is away. Fetch it.");
+  cards.push_back(absent_card(1, UnavailableFault::fabric_manager, "Fabric Manager is off"));
+  cards.push_back(absent_card(2, UnavailableFault::off_bus, "it is gone"));
+  cards.push_back(absent_card(3, UnavailableFault::fabric_manager, "Fabric Manager is off"));
+  EXPECT_EQ(why_no_gpu_can_be_used(cards),
+            "no GPU can be used. H100 at 0000:02:00.0 is unavailable: it is gone. Mend it. 2 GPUs "
+            "are unavailable: H100 at 0000:01:00.0 and 0000:03:00.0. For each of them, Fabric "
+            "Manager is off. Mend it.");
+}
+
+TEST(OneStory, LeavesOutReassuranceBesideAnAlarmAboutTheSameGpu) {
+  EXPECT_EQ(judged(run_at({20, 26, 26})), "warn: odd-one-out warn");
+
+  const Finding slow{FindingCode::slow_transfer, Severity::info, gpus({0})};
+  const auto beside = [](const Finding& finding, Severity severity, unsigned gpu) {
+    const Finding errors{FindingCode::link_errors, severity, gpus({gpu})};
+    return diagnose::without_superseded({errors, finding}).back() == finding;
+  };
+  EXPECT_FALSE(beside(slow, Severity::warn, 0));
+  EXPECT_TRUE(beside(slow, Severity::warn, 1));
+  EXPECT_TRUE(beside(slow, Severity::info, 0));
+  Finding explained = slow;
+  explained.cause = Cause::link_errors;
+  EXPECT_TRUE(beside(explained, Severity::warn, 0));
+}
+
+TEST(Evidence, EndsTheFirstFailureOfAGpu) {
+  auto run = run_at({26, 26});
+  for (Gpu& gpu : run.gpus) {
+    gpu.serial = "132";
+    gpu.slot = "7";
+    gpu.part_number = "900-2";
+    gpu.vbios = "96.00";
+    gpu.link.hops[0].errors = {{*gpu.pci, ErrorKind::bad_tlp, 0, 23}};
+  }
+  run.gpus[0].busy = true;
+  run.gpus[1].failure = Problem{ProblemKind::lost, "clFinish failed"};
+  run.results[2].corruption = Corruption{Direction::h2d, 8_B, {1}, {3}};
+  ASSERT_EQ(judged(run), "fail: gpu-lost fail, data-corruption fail, gpu-busy warn");
+  EXPECT_TRUE(says(run.findings[0].message,
+                   "Details of GPU 1: serial 132; slot 7; part number 900-2; VBIOS 96.00; 23 bad "
+                   "TLPs at 0000:02:00.0 since boot."));
+  EXPECT_FALSE(says(run.findings[1].message + run.findings[2].message, "serial"));
+}
+
+TEST(Evidence, TellsCleanCountersFromUnknownOnes) {
+  auto run = run_at({26});
+  run.gpus[0].failure = Problem{ProblemKind::lost, "clFinish failed"};
+  judged(run);
+  EXPECT_EQ(run.findings.at(0).message, "GPU 0 failed: clFinish failed.");
+  run.gpus[0].link.hops[0].errors = {{*run.gpus[0].pci, ErrorKind::replay, 0, 0}};
+  judged(run);
+  EXPECT_TRUE(says(run.findings.at(0).message, "no link errors counted"));
 }
 
 }  // namespace

@@ -84,6 +84,29 @@ TEST(LinkLog, CountsOnlyNewErrorsAcrossAReset) {
   EXPECT_EQ(log.summary().watched, 3s);
 }
 
+TEST(LinkLog, KeepsEachTotalBesideItsRise) {
+  LinkLog log(reading(awake, 250000));
+  EXPECT_EQ(log.summary().hops[0].errors[0].total, 250000U);
+  Link later = reading(awake, 250003);
+  later.hops[0].errors.push_back({*later.device, ErrorKind::bad_tlp, 23});
+  log.add(1s, later, Load::begun);
+  log.add(2s, link_over({gpu_on(0).link.hops[0]}), Load::idle);  // the counters no longer answer
+  EXPECT_EQ(log.summary().hops[0].errors,
+            (std::vector<ErrorCount>{{*later.device, ErrorKind::correctable, 3, 250003},
+                                     {*later.device, ErrorKind::bad_tlp, 0, 23}}));
+}
+
+TEST(LinkLog, KeepsTheSettingsThatWereLastKnown) {
+  Link link = reading(awake);
+  link.hops[0].settings = {.payload = 256_B, .target_generation = 4};
+  LinkLog log(link);
+  log.add(1s, reading(awake), Load::begun);
+  EXPECT_EQ(log.summary().hops[0].settings, link.hops[0].settings);
+  link.hops[0].settings.target_generation = 2;
+  log.add(2s, link, Load::unbroken);
+  EXPECT_EQ(log.summary().hops[0].settings.target_generation, 2);
+}
+
 // Gen5 x16 sends 3.0e13 bits in a minute, so 30 errors are allowed.
 std::string after_a_minute_with(std::uint64_t count, ErrorKind kind = ErrorKind::correctable) {
   Run run{.command = Command::soak, .verdict = Verdict::ungraded};

@@ -234,14 +234,14 @@ TEST_F(Links, NewErrorsNameTheEndThatCountedThem) {
 
   for (const auto& end : {port, gpu})
     sys.set(end, "aer_dev_correctable", "RxErr 5000\nTOTAL_ERR_COR 5000");
-  EXPECT_EQ(judged(sys.check({{gpu, 26}})), "pass");
+  EXPECT_EQ(judged(sys.check({{gpu, 26}})), "pass: past-link-errors info, past-link-errors info");
 
   const auto bus = sys.open();
   diagnose::LinkLog log(bus->read_link(gpu));
   sys.set(port, "aer_dev_correctable", "RxErr 5400\nTOTAL_ERR_COR 5400");
   log.add(1min, bus->read_link(gpu), diagnose::Load::begun);
   run.gpus[0].link = log.summary();
-  ASSERT_EQ(judged(run), "warn: link-errors warn");
+  ASSERT_EQ(judged(run), "warn: link-errors warn, past-link-errors info, past-link-errors info");
   EXPECT_EQ(run.findings[0].device, port);
   EXPECT_TRUE(says(run.findings[0].message, "400 corrected errors in 60 s"));
 }

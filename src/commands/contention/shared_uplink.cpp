@@ -6,8 +6,8 @@
 
 #include "diagnose/findings/findings.hpp"
 #include "diagnose/findings/wording.hpp"
+#include "diagnose/link_thresholds.hpp"
 #include "diagnose/max_link_mode.hpp"
-#include "diagnose/thresholds.hpp"
 
 namespace pcie_bandwidth::commands {
 
@@ -33,13 +33,35 @@ std::optional<PciAddress> shared_hop(const Run& run, const Contention& contentio
     if (!std::ranges::all_of(group.gpus, crosses)) continue;
     const std::size_t below = std::ranges::count_if(contention.shares, crosses, &Share::gpu);
     const bool filled = hop.kind != HopKind::real || !hop.rate ||
-                        group.capacity / *hop.rate >= threshold::fail_share;
+                        group.capacity / *hop.rate >= link_threshold::filled_link;
     const bool sets_apart = below == group.gpus.size() && below < contention.shares.size();
     if (!filled && !sets_apart) continue;
     if (best == nullptr || below < fewest || (hop.rate && hop.rate <= best->rate)) best = &hop;
     fewest = below;
   }
   return best == nullptr ? std::nullopt : std::optional(best->device);
+}
+
+// The root complex that every GPU of the group is known to be under.
+std::optional<std::string> shared_root_complex(const Run& run, const SharingGroup& group) {
+  std::optional<std::string> shared;
+  for (const GpuIndex index : group.gpus) {
+    const Gpu* const gpu = find_gpu(run, index);
+    if (gpu == nullptr || !gpu->root_complex || (shared && shared != gpu->root_complex)) {
+      return std::nullopt;
+    }
+    shared = gpu->root_complex;
+  }
+  return shared;
+}
+
+// Whether a GPU outside the group uses the same memory, which is then not what the group shares.
+bool memory_is_ruled_out(const Run& run, const SharingGroup& group, const Gpu& member) {
+  return member.numa_node && std::ranges::any_of(run.gpus, [&](const Gpu& other) {
+           return other.index && !other.failure && !other.skipped &&
+                  other.numa_node == member.numa_node &&
+                  std::ranges::count(group.gpus, other.index) == 0;
+         });
 }
 
 struct Sharing {
@@ -55,27 +77,34 @@ Finding finding_of(const Run& run, const Sharing& sharing) {
                   .message = fmt::format("GPUs {} slow each other: together they move {}. ",
                                          ranges_text(group.gpus), sharing.seen.text()),
                   .action =
-                      "Give jobs that copy much GPUs from different groups, or let them take "
-                      "turns."};
-  const Gpu* const gpu = find_gpu(run, group.gpus.front());
+                      "Put transfer-heavy jobs on GPUs from different groups, or run them one at "
+                      "a time."};
+  const Gpu& gpu = *find_gpu(run, group.gpus.front());
+  const auto root_complex = shared_root_complex(run, group);
   if (group.device) {
-    const auto hop = std::ranges::find(gpu->link.hops, group.device, &Hop::device);
+    const auto hop = std::ranges::find(gpu.link.hops, group.device, &Hop::device);
     finding.message +=
-        fmt::format("They share the uplink of the switch at {}{}.", to_string(hop->device),
-                    hop->rate ? " (" + to_string(hop->mode) + ")" : "");
+        fmt::format("They share the uplink of the {} at {}{}.",
+                    hop->port_kind == PortKind::chipset ? "chipset" : "switch",
+                    to_string(hop->device), hop->rate ? " (" + to_string(hop->mode) + ")" : "");
   } else if (group.host_limit) {
-    const bool path_seen =
-        gpu != nullptr && !gpu->link.hops.empty() && port_is_known(gpu->link.hops.front());
+    const bool path_seen = !gpu.link.hops.empty() && port_is_known(gpu.link.hops.front());
     finding.message += fmt::format(
-        "No shared hop explains it, so the limit is on the host: its memory or the CPU's root "
-        "complex{}.",
+        "No shared link explains it, so the limit is on the host: its memory or the CPU's root "
+        "complex{}{}.",
+        root_complex ? " " + *root_complex : "",
         path_seen ? "" : ", or a switch that is hidden here");
     finding.action =
-        "Check that every memory channel is populated, and feed each GPU from its own node.";
+        "Check that every memory channel is populated, and give each GPU memory on its own NUMA "
+        "node.";
+  } else if (root_complex) {
+    finding.message += fmt::format(
+        "No shared link explains it, but they share the CPU's root complex {}{}.", *root_complex,
+        memory_is_ruled_out(run, group, gpu) ? "" : ", and the memory of its NUMA node");
   } else {
     finding.message +=
-        "The topology shows no hop that explains it; they may share a hidden "
-        "switch, a root complex or a node's memory.";
+        "The topology shows no link that explains it; they may share a hidden switch, a CPU "
+        "socket or a NUMA node's memory.";
   }
   return sharing.seen.directed(std::move(finding));
 }

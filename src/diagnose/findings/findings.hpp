@@ -2,13 +2,16 @@
 
 #include "diagnose/gpu_under_test.hpp"
 
-// Each function here looks for one finding, or for a few that exclude each other.
+// Each function here looks for one finding, or for a few that exclude each other. Each has
+// a row in the table in diagnose.cpp.
 namespace pcie_bandwidth::diagnose {
 
 using Findings = std::vector<Finding>;
 
 void find_degraded_links(const GpuUnderTest& tested, Findings& findings);
+void find_unknown_card_link(const GpuUnderTest& tested, Findings& findings);
 void find_narrow_slot(const GpuUnderTest& tested, Findings& findings);
+void find_hidden_sliver(const GpuUnderTest& tested, Findings& findings);
 void find_unstable_links(const GpuUnderTest& tested, Findings& findings);
 void find_link_errors(const GpuUnderTest& tested, Findings& findings);
 
@@ -23,6 +26,8 @@ void find_failure(const GpuUnderTest& tested, Findings& findings);
 void find_busy(const GpuUnderTest& tested, Findings& findings);
 void find_remote_memory(const GpuUnderTest& tested, Findings& findings);
 
+void find_past_link_errors(const Run& run, const Expectations& expectations, Findings& findings);
+void find_gpus_off_bus(const Run& run, const Expectations& expectations, Findings& findings);
 void find_missing_gpus(const Run& run, const Expectations& expectations, Findings& findings);
 
 }  // namespace pcie_bandwidth::diagnose

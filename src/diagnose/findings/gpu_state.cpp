@@ -28,16 +28,18 @@ std::string text_of(const Corruption& corruption) {
 
 // Empty unless the core or the pages are remote without anyone having asked for that.
 std::string what_is_remote(const GpuUnderTest& tested, const Placement& placement) {
-  const auto& [run, gpu, expected_link, min_rate] = tested;
+  const Run& run = tested.run;
+  const Gpu& gpu = tested.gpu;
   std::vector<std::string> parts;
   if (!placement.asked && core_is_remote(run, gpu, placement)) {
-    parts.push_back(fmt::format("core {} is on node {}", number_of(placement.core),
+    parts.push_back(fmt::format("core {} is on NUMA node {}", number_of(placement.core),
                                 number_of(*node_of(run.host.nodes, placement.core))));
   }
   const bool strayed = placement.requested_node == gpu.numa_node;
   if (placement.memory_node && (!placement.asked || strayed) &&
       pages_are_remote(run, gpu, placement)) {
-    parts.push_back(fmt::format("host memory is on node {}", number_of(*placement.memory_node)));
+    parts.push_back(
+        fmt::format("host memory is on NUMA node {}", number_of(*placement.memory_node)));
   }
   return fmt::format("{}", fmt::join(parts, " and its "));
 }
@@ -64,16 +66,24 @@ void find_corruption(const GpuUnderTest& tested, Findings& findings) {
 }
 
 void find_failure(const GpuUnderTest& tested, Findings& findings) {
-  const auto& failure = tested.gpu.failure;
-  if (!failure) return;
-  const bool hung = failure->kind == ProblemKind::hung;
-  findings.push_back(finding_about(
-      tested.gpu, hung ? FindingCode::gpu_hung : FindingCode::gpu_lost, Severity::fail,
-      fmt::format("{} {}: {}.", label_of(tested.gpu), hung ? "stopped responding" : "failed",
-                  failure->message),
-      fmt::format("Look in dmesg for the driver's reason, then check the card's power cables, "
-                  "temperature and riser.{}",
-                  hung ? " If the machine is merely overloaded, raise --timeout." : "")));
+  const Gpu& gpu = tested.gpu;
+  if (!gpu.failure) return;
+  const bool hung = gpu.failure->kind == ProblemKind::hung;
+  Finding finding = finding_about(
+      gpu, hung ? FindingCode::gpu_hung : FindingCode::gpu_lost, Severity::fail,
+      fmt::format("{} {}: {}.", label_of(gpu), failure_text(*gpu.failure), gpu.failure->message),
+      "Look in dmesg for the driver's reason, then check the card's power cables, temperature and "
+      "riser.");
+  if (const auto errors = errors_along(gpu.link.hops); gpu.link.watched && errors > 0U) {
+    finding.message += fmt::format(" Its path counted {} in the same run.",
+                                   counted(errors.value_or(0), "link error"));
+    finding.action =
+        "Link errors with the loss of a card point to a cable or riser. Power off, reseat the card "
+        "and any riser or cable, and run 'soak'. dmesg has the driver's reason.";
+  } else if (hung) {
+    finding.action += " If the machine is merely overloaded, raise --timeout.";
+  }
+  findings.push_back(std::move(finding));
 }
 
 void find_busy(const GpuUnderTest& tested, Findings& findings) {
@@ -96,8 +106,8 @@ void find_remote_memory(const GpuUnderTest& tested, Findings& findings) {
   const Node& node = *std::ranges::find(tested.run.host.nodes, gpu.numa_node, &Node::id);
   findings.push_back(finding_about(
       gpu, FindingCode::remote_memory, Severity::warn,
-      fmt::format("{} is on node {}, but its {}.", label_of(gpu), number_of(node.id), remote),
-      fmt::format("Let the job use the memory{} of node {} (with Slurm, ask for the whole node), "
+      fmt::format("{} is on NUMA node {}, but its {}.", label_of(gpu), number_of(node.id), remote),
+      fmt::format("Let the job use the memory{} of NUMA node {} (with Slurm, pass --exclusive), "
                   "and check that some of that memory is free.",
                   node.cores.empty() ? "" : " and cores (" + ranges_text(node.cores) + ")",
                   number_of(node.id))));

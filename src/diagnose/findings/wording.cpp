@@ -48,6 +48,19 @@ std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string_view failure_text(const Problem& failure) {
+  return failure.kind == ProblemKind::hung ? "stopped responding" : "failed";
+}
+
+std::string in_words(const std::vector<std::string>& parts) {
+  std::string text;
+  for (const std::string& part : parts) {
+    if (&part != &parts.front()) text += &part == &parts.back() ? " and " : ", ";
+    text += part;
+  }
+  return text;
+}
+
 std::string_view direction_text(Direction direction) {
   return direction == Direction::h2d ? "host to device" : "device to host";
 }

@@ -23,6 +23,11 @@ std::string percent(double fraction);  // "68%"
 
 std::string counted(std::uint64_t count, std::string_view noun);  // "1 error", "2 errors"
 
+std::string_view failure_text(const Problem& failure);  // "stopped responding", or "failed"
+
+// "a", "a and b", "a, b and c".
+std::string in_words(const std::vector<std::string>& parts);
+
 // What was seen in each direction, for a finding that covers both.
 class Sightings {
  public:

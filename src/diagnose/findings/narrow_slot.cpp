@@ -1,0 +1,85 @@
+#include <fmt/core.h>
+
+#include "diagnose/findings/findings.hpp"
+#include "diagnose/findings/link_modes.hpp"
+#include "diagnose/findings/wording.hpp"
+#include "diagnose/max_link_mode.hpp"
+
+namespace pcie_bandwidth::diagnose {
+namespace {
+
+// What the hop offers by design. Of a hidden slot, nothing is known but what it runs at.
+LinkMode offered_mode(const GpuUnderTest& tested, const Hop& hop) {
+  const bool as_built = !port_is_known(hop) && link_is_final(tested.run, tested.gpu) &&
+                        !is_crippled(hop) && fall_of(tested.gpu.link, hop) == nullptr;
+  return as_built ? hop.mode : max_link_mode(hop);
+}
+
+// A port advertises what is left after the BIOS and lane sharing, so its design stays unknown.
+std::string advice_on_slot(const Hop& hop, const LinkMode& card) {
+  if (!port_is_known(hop)) {
+    return "The real slot cannot be seen from here, and may be built that way. To demand more, "
+           "pass --expect-link card.";
+  }
+  if (hop.port_kind == PortKind::chipset) {
+    return "Every slot of the chipset shares that uplink. For more, move the card to a slot that "
+           "is wired to the CPU.";
+  }
+  const LinkMode offered = max_link_mode(hop);
+  if (!is_below(offered, hop.device_limit)) {
+    return "The switch supports no more. For more, move the card to a slot that is wired to the "
+           "CPU.";
+  }
+  std::string advice;
+  if (offered.generation < card.generation) {
+    advice += "The slot or the CPU may be of an older generation, or the BIOS may set it lower. ";
+  }
+  if (offered.width < card.width) {
+    advice +=
+        "The slot may have fewer lanes, share them with an M.2 drive or another slot, or be split "
+        "in the BIOS. ";
+  }
+  return advice + "The board's manual tells which, and whether another slot offers more.";
+}
+
+Finding built_narrow(const Gpu& gpu, int width) {
+  return finding_about(
+      gpu, FindingCode::narrow_slot, Severity::info,
+      fmt::format("The link of {} is x{}: this model advertises more lanes, but is made that way.",
+                  label_of(gpu), width),
+      "No other slot or riser will make it wider.");
+}
+
+}  // namespace
+
+void find_narrow_slot(const GpuUnderTest& tested, Findings& findings) {
+  const Gpu& gpu = tested.gpu;
+  const auto hops = real_hops_upwards(gpu.link);
+  if (hops.empty() || gpu.attachment == Attachment::tunnelled) return;
+  if (!link_carries_data(tested.run, gpu)) return;
+  // Then `link-degraded` tells of the same limit.
+  if (link_is_final(tested.run, gpu) && misses_expectation(tested)) return;
+  const LinkMode card = card_link_mode(gpu);
+  const Hop* narrowest = nullptr;
+  auto least = rate_of(card);
+  for (const Hop* hop : hops) {
+    const auto offered = rate_of(offered_mode(tested, *hop));
+    if (!offered || offered >= least) continue;
+    narrowest = hop;
+    least = offered;
+  }
+  if (narrowest != nullptr) {
+    findings.push_back(at_device(
+        finding_about(gpu, FindingCode::narrow_slot, Severity::info,
+                      fmt::format("{} is limited to {} ({}), where the card could use {}.",
+                                  hop_label(gpu, narrowest->device),
+                                  to_string(offered_mode(tested, *narrowest)), to_string(*least),
+                                  to_string(card)),
+                      advice_on_slot(*narrowest, card)),
+        narrowest->device));
+  } else if (gpu.built_width && gpu.built_width == hops.front()->mode.width) {
+    findings.push_back(built_narrow(gpu, *gpu.built_width));
+  }
+}
+
+}  // namespace pcie_bandwidth::diagnose

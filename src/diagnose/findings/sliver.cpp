@@ -1,0 +1,123 @@
+#include "diagnose/findings/sliver.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "diagnose/findings/findings.hpp"
+#include "diagnose/findings/link_modes.hpp"
+#include "diagnose/findings/wording.hpp"
+#include "diagnose/grading.hpp"
+#include "diagnose/link_thresholds.hpp"
+#include "diagnose/max_link_mode.hpp"
+
+namespace pcie_bandwidth::diagnose {
+namespace {
+
+// What a GPU gets: its link under load or, where that is hidden, its best measured rate.
+struct Bandwidth {
+  Rate rate;
+  std::optional<LinkMode> link;
+};
+
+std::optional<Bandwidth> bandwidth_of(const Run& run, const Gpu& gpu) {
+  if (!gpu.index || gpu.attachment == Attachment::tunnelled) return std::nullopt;
+  if (gpu.link.rate) {
+    if (!link_is_final(run, gpu)) return std::nullopt;
+    return Bandwidth{*gpu.link.rate, gpu.link.mode};
+  }
+  if (gpu.attachment != Attachment::pcie || !rates_count(run, gpu)) return std::nullopt;
+  std::optional<Rate> best;
+  for (const Result* result : results_of(run, gpu)) {
+    if (is_undisturbed(run, gpu, *result) && !is_remote(run, gpu, *result)) {
+      best = std::max(best, result->rate);
+    }
+  }
+  return best ? std::optional(Bandwidth{*best, std::nullopt}) : std::nullopt;
+}
+
+// The lower median of the others, comparing links with links and rates with rates.
+std::optional<Bandwidth> of_neighbours(const Run& run, const Gpu& gpu, const Bandwidth& own) {
+  std::vector<Bandwidth> others;
+  for (const Gpu& other : run.gpus) {
+    const auto theirs = &other == &gpu ? std::nullopt : bandwidth_of(run, other);
+    if (theirs && theirs->link.has_value() == own.link.has_value()) others.push_back(*theirs);
+  }
+  if (others.empty()) return std::nullopt;
+  std::ranges::sort(others, {}, &Bandwidth::rate);
+  return others[(others.size() - 1) / 2];
+}
+
+std::string bandwidth_text(const Bandwidth& bandwidth) {
+  if (!bandwidth.link) return to_string(bandwidth.rate);
+  return fmt::format("{} ({})", to_string(*bandwidth.link), to_string(bandwidth.rate));
+}
+
+std::string share_text(double share) { return share < 0.01 ? "under 1%" : percent(share); }
+
+// "only Gen1 x1 (0.25 GB/s): under 1% of the card's own Gen4 x16 (31.5 GB/s)", if it is a sliver.
+std::optional<std::string> sliver_of(const Run& run, const Gpu& gpu) {
+  const auto gets = bandwidth_of(run, gpu);
+  if (!gets) return std::nullopt;
+  std::vector<std::string> shares;
+  bool is_sliver = false;
+  const LinkMode card = card_link_mode(gpu);
+  if (const auto own = rate_of(card)) {
+    const double share = gets->rate / *own;
+    // A lesser card that has all that it can use lacks nothing, whatever its neighbours have.
+    if (share >= (gets->link ? 1 : link_threshold::filled_link)) return std::nullopt;
+    is_sliver = share < link_threshold::sliver_of_own_link;
+    shares.push_back(
+        fmt::format("{} of the card's own {}", share_text(share), bandwidth_text({*own, card})));
+  }
+  const auto others = of_neighbours(run, gpu, *gets);
+  if (others && gets->rate / others->rate <= link_threshold::sliver_of_neighbours) {
+    is_sliver = true;
+    shares.push_back(fmt::format("{} of the {} that other GPUs here get",
+                                 share_text(gets->rate / others->rate), bandwidth_text(*others)));
+  }
+  if (!is_sliver) return std::nullopt;
+  return fmt::format("only {}: {}", bandwidth_text(*gets), fmt::join(shares, ", and "));
+}
+
+}  // namespace
+
+std::vector<std::string> sliver_sentences(const Run& run) {
+  struct Alike {
+    std::string sliver;
+    std::vector<GpuIndex> gpus;
+  };
+  std::vector<Alike> groups;
+  for (const Gpu& gpu : run.gpus) {
+    const auto sliver = sliver_of(run, gpu);
+    if (!sliver) continue;
+    auto group = std::ranges::find(groups, *sliver, &Alike::sliver);
+    if (group == groups.end()) group = groups.insert(group, Alike{*sliver, {}});
+    group->gpus.push_back(*gpu.index);
+  }
+  std::vector<std::string> sentences;
+  for (auto& [sliver, gpus] : groups) {
+    std::ranges::sort(gpus);
+    sentences.push_back(gpus.size() == 1
+                            ? fmt::format("GPU {} gets {}.", ranges_text(gpus), sliver)
+                            : fmt::format("GPUs {} each get {}.", ranges_text(gpus), sliver));
+  }
+  return sentences;
+}
+
+// A link that can be seen has `find_narrow_slot`, and a rate that was demanded has its own verdict.
+void find_hidden_sliver(const GpuUnderTest& tested, Findings& findings) {
+  const Gpu& gpu = tested.gpu;
+  if (gpu.link.rate || tested.min_rate) return;
+  if (tested.expected_link && tested.expected_link->of_card) return;
+  const auto sliver = sliver_of(tested.run, gpu);
+  if (!sliver) return;
+  findings.push_back(finding_about(
+      gpu, FindingCode::narrow_slot, Severity::info,
+      fmt::format("{} gets {}.", label_of(gpu), *sliver),
+      "Its link is hidden, so the cause may be a narrow slot, a faulty link or a busy host. Ask "
+      "whoever runs the host. To make this fail, give 'check' --expect-link card or a "
+      "--min-rate."));
+}
+
+}  // namespace pcie_bandwidth::diagnose

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+// Every number that decides a finding about a link.
+namespace pcie_bandwidth::diagnose::link_threshold {
+
+// "About a quarter" of a link: two generations down is 25.4% where the encoding changes. Wiring
+// and lane sharing explain a half, but seldom this.
+inline constexpr double crippled_link = 0.27;
+
+// A share of the card's own link that the verdict points out. An x4 slot, which is common and gives
+// a quarter, stays above it, and so does the slowest healthy VM.
+inline constexpr double sliver_of_own_link = 0.20;
+// The same for a share of what the other GPUs get: about a quarter.
+inline constexpr double sliver_of_neighbours = 0.27;
+
+// GPUs that together move this share of a link can be held back by it.
+inline constexpr double filled_link = 0.50;
+
+// The lanes that AMD's chipsets really have to the CPU.
+inline constexpr int chipset_lanes = 4;
+
+// A run keeps this many falls of a link, which is plenty to show that it flaps.
+inline constexpr std::size_t falls_kept = 100;
+
+// PCIe allows one wrong bit in 10^12, and so few events say nothing about a rate.
+inline constexpr double allowed_bit_error_rate = 1e-12;
+inline constexpr double failing_bit_error_rate = 100 * allowed_bit_error_rate;
+inline constexpr std::uint64_t telling_error_count = 10;
+
+// Healthy cards show a few dozen errors from before a run, which load does not add to.
+inline constexpr std::uint64_t high_error_total = 1000;
+
+}  // namespace pcie_bandwidth::diagnose::link_threshold
