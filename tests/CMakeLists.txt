@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 
 # Each module's tests are one program, MODULE_tests, made of every source in tests/MODULE.
-foreach(module model topology workloads diagnose runner formats commands cli)
+foreach(module model stats runtimes topology workloads diagnose runner formats commands cli)
   file(GLOB sources CONFIGURE_DEPENDS ${module}/*.cpp)
   add_executable(${module}_tests ${sources})
   # Optimising the tests would double the build time and gain nothing.

@@ -17,16 +17,6 @@ Diagnosis diagnose(const Run& run, const Expectations& expectations);
 // The run with its diagnosis.
 Run diagnosed(Run run, const Expectations& expectations);
 
-enum class Doubt {
-  none,
-  mild,     // it would earn a remark
-  serious,  // it might count against its GPU as slow, unsteady, odd or impossible
-};
-
-// Whether this result must be measured again first. Ask once every GPU has a result in the run,
-// and its link under load.
-Doubt doubt_about(const Run& run, const Result& result, const Expectations& expectations);
-
 // Power management brings a link up to speed within this much load.
 inline constexpr Duration waking_time = std::chrono::seconds(3);
 

@@ -6,28 +6,15 @@
 #include "diagnose/max_link_mode.hpp"
 #include "diagnose/steadiness.hpp"
 #include "diagnose/thresholds.hpp"
-#include "diagnose/wander.hpp"
 #include "model/statistics.hpp"
+#include "stats/compare.hpp"
 
 namespace pcie_bandwidth::diagnose {
 namespace {
 
-bool is_large(const Run& run, const Gpu& gpu, Bytes size) {
-  if (gives_verdict(run) || size >= threshold::large_size) return true;
-  return gpu.link.rate && gpu.link.rate->time_for(size) >= threshold::large_time;
-}
-
 bool are_alike(const Gpu& one, const Gpu& other) {
   return one.model && one.model == other.model && one.link.mode == other.link.mode &&
          one.attachment == other.attachment;
-}
-
-// For a mere remark, another large size is as good as a second reading.
-bool has_second_size(const Run& run, const Gpu& gpu, const Result& result) {
-  return std::ranges::any_of(results_of(run, gpu), [&](const Result* other) {
-    return other->key.direction() == result.key.direction() && other->key.size != result.key.size &&
-           is_fair(run, gpu, *other);
-  });
 }
 
 }  // namespace
@@ -48,6 +35,12 @@ bool rates_count(const Run& run, const Gpu& gpu) {
   if (gpu.busy == true || gpu.failure) return false;
   return std::ranges::none_of(results_of(run, gpu),
                               [&](const Result* result) { return is_impossible(gpu, *result); });
+}
+
+bool is_large(const Run& run, const Gpu& gpu, Bytes size) {
+  if (size >= (gives_verdict(run) ? threshold::smallest_graded_size : threshold::large_size))
+    return true;
+  return gpu.link.rate && gpu.link.rate->time_for(size) >= threshold::large_time;
 }
 
 bool is_undisturbed(const Run& run, const Gpu& gpu, const Result& result) {
@@ -83,49 +76,55 @@ bool has_unread_hop(const Link& link) {
   });
 }
 
-std::optional<Severity> slowness_of(const GpuUnderTest& tested, const Result& result) {
-  if (!result.rate) return std::nullopt;
-  if (tested.min_rate) {
-    return result.rate < tested.min_rate ? std::optional(Severity::fail) : std::nullopt;
+std::optional<Rate> reference_link_rate(const GpuUnderTest& tested) {
+  const Gpu& gpu = tested.gpu;
+  if (gpu.link.rate || !tested.expected_link || !tested.expected_link->of_card)
+    return gradable_link_rate(gpu);
+  return gpu.attachment == Attachment::pcie ? rate_of(gpu.model_link) : std::nullopt;
+}
+
+std::vector<Mark> marks_for(const GpuUnderTest& tested, const Result& result) {
+  if (tested.min_rate) return {{*tested.min_rate, Severity::fail}};
+  const auto link_rate = reference_link_rate(tested);
+  if (!link_rate || !is_fair(tested.run, tested.gpu, result)) return {};
+  if (tested.gpu.link.rate && has_unread_hop(tested.gpu.link)) return {};
+  return {{*link_rate * threshold::fail_share, Severity::fail},
+          {*link_rate * threshold::warn_share, Severity::warn},
+          {*link_rate * threshold::remark_share, Severity::info}};
+}
+
+std::optional<Shortfall> shortfall_of(const GpuUnderTest& tested, const Result& result) {
+  const auto estimate = stats::estimate_of(result);
+  if (!estimate) return std::nullopt;
+  for (const Mark& mark : marks_for(tested, result)) {
+    const auto relation = stats::compare(*estimate, stats::exactly(mark.rate));
+    if (relation == stats::Relation::below) return Shortfall{mark, false};
+    if (relation == stats::Relation::unsure && estimate->median < mark.rate)
+      return Shortfall{mark, true};
   }
-  const auto link_rate = gradable_link_rate(tested.gpu);
-  if (!link_rate || !is_fair(tested.run, tested.gpu, result)) return std::nullopt;
-  const double share = *result.rate / *link_rate;
-  if (share >= threshold::remark_share || has_unread_hop(tested.gpu.link)) return std::nullopt;
-  if (share >= threshold::warn_share) return Severity::info;
-  return share >= threshold::fail_share ? Severity::warn : Severity::fail;
+  return std::nullopt;
+}
+
+std::vector<const Result*> twins_of(const GpuUnderTest& tested, const Result& result) {
+  const Run& run = tested.run;
+  if (tested.min_rate || !is_fair(run, tested.gpu, result)) return {};
+  std::vector<const Result*> twins;
+  for (const Gpu& other : run.gpus) {
+    if (&other == &tested.gpu || !are_alike(tested.gpu, other)) continue;
+    const Result* const twin = best_fair_result(run, other, result.key.direction());
+    if (twin != nullptr && rates_count(run, other)) twins.push_back(twin);
+  }
+  std::ranges::sort(twins, {}, &Result::rate);
+  return twins;
 }
 
 std::optional<Rate> outrun_by(const GpuUnderTest& tested, const Result& result) {
-  const Run& run = tested.run;
-  if (tested.min_rate || !is_fair(run, tested.gpu, result)) return std::nullopt;
-  std::vector<const Result*> peers;
-  for (const Gpu& other : run.gpus) {
-    if (&other == &tested.gpu || !are_alike(tested.gpu, other)) continue;
-    const Result* const peer = best_fair_result(run, other, result.key.direction());
-    if (peer != nullptr && rates_count(run, other)) peers.push_back(peer);
-  }
-  if (peers.empty()) return std::nullopt;
-  std::ranges::sort(peers, {}, &Result::rate);
-  // The lower median, so that one fast card does not make the normal ones odd.
-  const Result& typical = *peers[(peers.size() - 1) / 2];
-  const auto noise = noise_between(result.samples, typical.samples);
-  const double deficit = 1 - *result.rate / *typical.rate;
-  const double allowed =
-      threshold::odd_deficit + wander_between(tested.gpu.link, result.samples, typical.samples);
-  return noise && deficit > std::max(allowed, *noise) ? typical.rate : std::nullopt;
-}
-
-Doubt doubt_about(const Run& run, const Result& result, const Expectations& expectations) {
-  const Gpu* const gpu = find_gpu(run, result.key.gpu());
-  if (gpu == nullptr || gpu->busy == true || gpu->failure) return Doubt::none;
-  const GpuUnderTest tested = gpu_under_test(run, *gpu, expectations);
-  const auto slowness = slowness_of(tested, result);
-  if (slowness > Severity::info || is_impossible(*gpu, result) || outrun_by(tested, result) ||
-      (is_fair(run, *gpu, result) && has_dip(result.samples))) {
-    return Doubt::serious;
-  }
-  return slowness && !has_second_size(run, *gpu, result) ? Doubt::mild : Doubt::none;
+  const auto twins = twins_of(tested, result);
+  if (twins.empty()) return std::nullopt;
+  const Result& typical = typical_of(twins);
+  const auto relation = stats::compare(*stats::estimate_of(result), *stats::estimate_of(typical),
+                                       threshold::odd_deficit);
+  return relation == stats::Relation::below ? typical.rate : std::nullopt;
 }
 
 }  // namespace pcie_bandwidth::diagnose

@@ -13,6 +13,9 @@ bool is_impossible(const Gpu& gpu, const Result& result);
 // Nobody else's work, no failure and no impossible reading stands between the rates and a grade.
 bool rates_count(const Run& run, const Gpu& gpu);
 
+// Large enough to fill the link.
+bool is_large(const Run& run, const Gpu& gpu, Bytes size);
+
 // A large pinned copy by the driver, with the link to itself.
 bool is_undisturbed(const Run& run, const Gpu& gpu, const Result& result);
 
@@ -27,10 +30,34 @@ const Result* best_fair_result(const Run& run, const Gpu& gpu, Direction directi
 // Whether a hop of unknown rate could be what holds the GPU back.
 bool has_unread_hop(const Link& link);
 
-// Unknown if the result is not to be held against the link or --min-rate, or is fast enough.
-std::optional<Severity> slowness_of(const GpuUnderTest& tested, const Result& result);
+// That link's rate or, where --expect-link card meets a hidden link, that of the model's own.
+std::optional<Rate> reference_link_rate(const GpuUnderTest& tested);
 
-// The typical rate of like GPUs, if this result is well below it.
+// A rate below this is reported.
+struct Mark {
+  Rate rate;
+  Severity severity = Severity::info;
+};
+
+// Lowest first. Empty if the result is not to be held against the link or --min-rate.
+std::vector<Mark> marks_for(const GpuUnderTest& tested, const Result& result);
+
+struct Shortfall {
+  Mark mark;           // the lowest that the rate is below
+  bool close = false;  // the interval reaches the mark, so the median has decided
+};
+
+std::optional<Shortfall> shortfall_of(const GpuUnderTest& tested, const Result& result);
+
+// The results of the other GPUs of the same model and link, slowest first.
+std::vector<const Result*> twins_of(const GpuUnderTest& tested, const Result& result);
+
+// The lower median, so that one fast card does not make the normal ones odd.
+inline const Result& typical_of(const std::vector<const Result*>& twins) {
+  return *twins[(twins.size() - 1) / 2];
+}
+
+// The typical rate of its twins, if this result is shown to be well below it.
 std::optional<Rate> outrun_by(const GpuUnderTest& tested, const Result& result);
 
 }  // namespace pcie_bandwidth::diagnose

@@ -54,26 +54,11 @@ bool has_dip(const std::vector<Rate>& samples) {
 }
 
 std::optional<Swings> swings_in(const Result& result) {
-  Dips all = dips_in(result.samples);
-  const bool kept_reading_dips = all.low_stretches > 1;
-  std::size_t samples = result.samples.size();
-  std::size_t others_that_dip = 0;
-  for (const Reading& reading : result.other_readings) {
-    // The brief reading that raised the doubt is no evidence for it.
-    if (reading.samples.size() < result.samples.size()) continue;
-    samples += reading.samples.size();
-    const Dips dips = dips_in(reading.samples);
-    if (dips.low_stretches < 2) continue;
-    ++others_that_dip;
-    all.low_stretches += dips.low_stretches;
-    all.swings = {all.swings.falls + dips.swings.falls,
-                  std::min(all.swings.lowest, dips.swings.lowest),
-                  std::max(all.swings.highest, dips.swings.highest)};
-  }
-  // One bad reading among steady ones is a passing disturbance, or a pinning method's quirk.
-  if (all.swings.falls < 2 || (!kept_reading_dips && others_that_dip < 2)) return std::nullopt;
-  if (share(all.low_stretches, samples) <= threshold::alarming_dips) return std::nullopt;
-  return all.swings;
+  const std::size_t samples = result.samples.size();
+  if (samples < threshold::fewest_samples_for_dips) return std::nullopt;
+  const Dips dips = dips_in(result.samples);
+  const bool alarming = share(dips.low_stretches, samples) > threshold::alarming_dips;
+  return alarming && dips.swings.falls > 1 ? std::optional(dips.swings) : std::nullopt;
 }
 
 std::optional<Swings> swings_in(const Soak& soak, Direction direction) {

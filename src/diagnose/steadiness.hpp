@@ -14,7 +14,7 @@ struct Swings {
 
 bool has_dip(const std::vector<Rate>& samples);
 
-std::optional<Swings> swings_in(const Result& result);  // over all its readings
+std::optional<Swings> swings_in(const Result& result);
 std::optional<Swings> swings_in(const Soak& soak, Direction direction);
 
 }  // namespace pcie_bandwidth::diagnose

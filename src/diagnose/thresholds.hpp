@@ -20,6 +20,8 @@ inline constexpr double fail_share = 0.50;
 // A copy of either this size or this time falls at most about 1% short of the plateau.
 inline constexpr Bytes large_size = 32_MiB;
 inline constexpr Duration large_time = std::chrono::milliseconds(2);
+// `check` and `soak` go this low only where memory is short, and such copies still pass the marks.
+inline constexpr Bytes smallest_graded_size = 1_MiB;
 
 // "About a quarter" of a link: two generations down is 25.4% where the encoding changes. Wiring
 // and lane sharing explain a half, but seldom this.
@@ -41,12 +43,17 @@ inline constexpr double dip_ends = 0.80;
 // share of low samples earns a second look, and more than the second share an alarm.
 inline constexpr double doubtful_dips = 0.05;
 inline constexpr double alarming_dips = 0.10;
+inline constexpr std::size_t fewest_samples_for_dips = 30;
 
 // Healthy cards of one model on one board lie within about 5% of each other.
 inline constexpr double odd_deficit = 0.10;
 
-// A shared host's levels lie about 8% apart. A reading that moves further must not excuse a fault.
-inline constexpr double most_wander = 0.10;
+// Copies that stay in the CPU's cache must gain this much for the host's memory to be the cause.
+inline constexpr double telling_cache_gain = 0.10;
+// An idle card's link carries under 1 MB/s. This share of the link is somebody else's work.
+inline constexpr double telling_traffic_share = 0.10;
+// One replay costs microseconds, so fewer errors than this a second are a suspect, not a cause.
+inline constexpr double slowing_errors_per_second = 100;
 
 // The most that the CPU's cache was seen to add to a rate is 36%.
 inline constexpr double most_gain_from_cache = 1.5;

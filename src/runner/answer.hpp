@@ -13,6 +13,8 @@ struct Answer {
   std::vector<Recommendation> recommendations;
   std::vector<Soak> soaks;
   std::vector<Latency> latencies;
+  std::vector<Measurement> measurements;  // those that the session did not make itself
+  std::vector<std::string> notes;
 };
 
 }  // namespace pcie_bandwidth::runner

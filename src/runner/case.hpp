@@ -19,6 +19,7 @@ struct StreamPlan {
   CoreId core{};
   bool placement_asked = false;
   StreamSpec spec;
+  std::optional<Api> api;  // the session sets it
 };
 
 struct Batch {
@@ -40,6 +41,12 @@ struct StreamRecord {
   std::optional<Problem> problem;
 };
 
+// A time in which the whole process stood still, as after Ctrl-Z.
+struct Pause {
+  Duration start{};
+  Duration end{};
+};
+
 struct CaseRecord {
   std::vector<StreamRecord> streams;
   // Every stream was copying from `began` until `stopped`.
@@ -48,6 +55,7 @@ struct CaseRecord {
   // Under load.
   std::map<GpuIndex, Link> slowest_link;
   std::map<GpuIndex, Link> latest_link;
+  std::vector<Pause> pauses;
   bool interrupted = false;
 };
 

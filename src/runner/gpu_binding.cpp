@@ -124,30 +124,30 @@ std::vector<GpuBinding> bind_gpus(const std::vector<Node>& nodes, const std::vec
   return bindings;
 }
 
-Case case_of(const std::vector<GpuBinding>& bindings, const TransferConfig& copying,
+Case case_of(const std::vector<GpuBinding>& bindings, const TransferConfig& config,
              std::optional<unsigned> samples) {
-  Case plan{.label = fmt::format("{} {}", to_string(copying.size), name_of(copying.flow)),
+  Case plan{.label = fmt::format("{} {}", to_string(config.size), name_of(config.flow)),
             .samples = samples};
   if (bindings.size() == 1)
     plan.label = fmt::format("GPU {}, {}", bindings.front().gpu, plan.label);
   for (const GpuBinding& binding : bindings) {
     unsigned channel = 0;
     for (const Direction direction : both_directions) {
-      if (copying.flow != Flow::bidir && copying.flow != flow_of(direction)) continue;
+      if (config.flow != Flow::bidir && config.flow != flow_of(direction)) continue;
       const CoreId core = channel == 0 ? binding.core : binding.spare_core.value_or(binding.core);
       plan.streams.push_back({binding.gpu,
                               core,
                               binding.asked,
-                              {.method = copying.method,
+                              {.method = config.method,
                                .direction = direction,
-                               .size = copying.size,
-                               .buffer_slots = copying.buffer_slots,
-                               .capacity = copying.capacity,
+                               .size = config.size,
+                               .buffer_slots = config.buffer_slots,
+                               .capacity = config.capacity,
                                .channel = channel++,
-                               .host = {copying.memory, copying.pinning, binding.node},
+                               .host = {config.memory, config.pinning, binding.node},
                                .helper_cores = binding.helper_cores,
-                               .staging = copying.staging,
-                               .verify = copying.verify}});
+                               .staging = config.staging,
+                               .verify = config.verify}});
     }
   }
   return plan;

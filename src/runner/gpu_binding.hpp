@@ -58,7 +58,7 @@ struct TransferConfig {
   bool verify = true;
 };
 
-Case case_of(const std::vector<GpuBinding>& bindings, const TransferConfig& copying,
+Case case_of(const std::vector<GpuBinding>& bindings, const TransferConfig& config,
              std::optional<unsigned> samples);
 
 }  // namespace pcie_bandwidth::runner

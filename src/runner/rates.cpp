@@ -1,17 +1,15 @@
 #include "runner/rates.hpp"
 
 #include <algorithm>
-#include <tuple>
 
 #include "model/statistics.hpp"
 
 namespace pcie_bandwidth::runner {
 namespace {
 
-constexpr std::size_t fewest_sizes_in_a_sweep = 4;
-
 Engine engine_of(Method method) {
   if (method == Method::kernel_copy) return Engine::kernel;
+  if (method == Method::batched_copy) return Engine::batched;
   return method == Method::staged_copy ? Engine::staged : Engine::dma;
 }
 
@@ -30,6 +28,33 @@ void spread_over(std::vector<double>& stretches, Duration begin, Duration length
     if (edge >= to) break;
     stretches[at] += bytes * (std::min(to, edge + 1) - std::max(from, edge)) / (to - from);
   }
+}
+
+std::vector<Rate> rates_together(const CaseRecord& record, unsigned samples) {
+  if (!record.began || !record.stopped) return {};
+  std::vector<const StreamRecord*> streams;
+  Duration end = *record.stopped;
+  for (const StreamRecord& stream : record.streams) {
+    if (!took_part(stream)) continue;
+    if (samples_of(stream, 1).empty()) return {};
+    end = std::min(end, stream.batches.back().end);
+    streams.push_back(&stream);
+  }
+  if (streams.size() < 2) return {};
+
+  // An interrupted case has fewer samples than it was meant to.
+  std::vector<double> stretches(samples_of(*streams.front(), samples).size());
+  const Duration length = (end - *record.began) / stretches.size();
+  if (length <= Duration::zero()) return {};
+  for (const StreamRecord* stream : streams) {
+    for (const Batch& batch : stream->batches) spread_over(stretches, *record.began, length, batch);
+  }
+  std::vector<Rate> rates;
+  rates.reserve(stretches.size());
+  for (const double bytes : stretches) {
+    rates.push_back(Rate::from_gb_s(bytes / seconds_in(length) / 1e9));
+  }
+  return rates;
 }
 
 }  // namespace
@@ -52,103 +77,87 @@ std::optional<bool> verdict_on_data(const StreamRecord& stream) {
   return stream.verified ? std::optional(true) : std::nullopt;
 }
 
-Result describe(const CaseRecord& record, const StreamRecord& stream) {
+Measurement describe(const CaseRecord& record, const StreamRecord& stream) {
   const StreamSpec& spec = stream.plan.spec;
-  Result result{.key = {.route = host_route(stream.plan.gpu, spec.direction),
-                        .memory = spec.host.memory,
-                        .pinning = stream.host.pinning,
-                        .engine = engine_of(spec.method),
-                        .size = spec.size,
-                        .placement = placement_of(stream)},
-                .verified = verdict_on_data(stream),
-                .problem = stream.problem};
-  if (spec.buffer_slots > 1) result.key.span = spec.span();
-  if (result.key.engine == Engine::staged) result.key.staging = spec.staging;
-  if (!stream.corruptions.empty()) result.corruption = stream.corruptions.front();
+  CaseKey key{.route = host_route(stream.plan.gpu, spec.direction),
+              .memory = spec.host.memory,
+              .pinning = stream.host.pinning,
+              .engine = engine_of(spec.method),
+              .api = stream.plan.api,
+              .size = spec.size,
+              .placement = placement_of(stream)};
+  if (spec.buffer_slots > 1) key.span = spec.span();
+  if (key.engine == Engine::staged) key.staging = spec.staging;
   for (const StreamRecord& other : record.streams) {
-    if (other.plan.gpu == result.key.gpu()) {
-      result.key.bidirectional |= &other != &stream;
-    } else if (took_part(other) && std::ranges::count(result.key.alongside, other.plan.gpu) == 0) {
-      result.key.alongside.push_back(other.plan.gpu);
+    if (other.plan.gpu == stream.plan.gpu) {
+      key.bidirectional |= &other != &stream;
+    } else if (took_part(other) && std::ranges::count(key.alongside, other.plan.gpu) == 0) {
+      key.alongside.push_back(other.plan.gpu);
     }
   }
-  return result;
+  Measurement measurement{
+      .key = std::move(key), .verified = verdict_on_data(stream), .problem = stream.problem};
+  if (!stream.corruptions.empty()) measurement.corruption = stream.corruptions.front();
+  return measurement;
 }
 
-std::vector<Result> results_of(const CaseRecord& record, unsigned samples) {
-  std::vector<Result> results;
+Sampled sampled(const CaseRecord& record, unsigned samples) {
+  Sampled found{.together = rates_together(record, samples)};
   for (const StreamRecord& stream : record.streams) {
-    Result result = describe(record, stream);
+    Measurement one = describe(record, stream);
     // One direction of a pair would look better than it is without the other.
     for (const StreamRecord& other : record.streams) {
-      if (other.plan.gpu == result.key.gpu() && !result.problem) result.problem = other.problem;
+      if (other.plan.gpu == stream.plan.gpu && !one.problem) one.problem = other.problem;
     }
-    for (const Batch& batch : samples_of(stream, result.problem ? 0 : samples)) {
-      result.samples.push_back(Rate::of(batch.moved.total(), batch.end - batch.start));
+    for (const Batch& batch : samples_of(stream, one.problem ? 0 : samples)) {
+      one.samples.push_back(Rate::of(batch.moved.total(), batch.end - batch.start));
     }
-    result.rate = median(result.samples);
-    if (result.rate || result.problem || result.corruption) results.push_back(std::move(result));
+    if (!one.samples.empty() || one.problem || one.corruption) {
+      found.streams.push_back(std::move(one));
+    }
   }
-  return results;
+  return found;
 }
 
-std::optional<Total> total_of(const CaseRecord& record, unsigned samples) {
-  if (!record.began || !record.stopped) return std::nullopt;
-  Total total;
-  std::vector<const StreamRecord*> streams;
-  Duration end = *record.stopped;
-  for (const StreamRecord& stream : record.streams) {
-    if (!took_part(stream)) continue;
-    if (samples_of(stream, 1).empty()) return std::nullopt;
-    const Result result = describe(record, stream);
-    if (std::ranges::count(total.gpus, result.key.gpu()) == 0)
-      total.gpus.push_back(result.key.gpu());
-    total.flow = result.key.bidirectional ? Flow::bidir : flow_of(result.key.direction());
-    total.memory = result.key.memory;
-    total.engine = result.key.engine;
-    total.size = result.key.size;
-    end = std::min(end, stream.batches.back().end);
-    streams.push_back(&stream);
+void pool(Sampled& so_far, Sampled block) {
+  for (Measurement& later : block.streams) {
+    const auto earlier = std::ranges::find_if(so_far.streams, [&](const Measurement& known) {
+      return known.key.route == later.key.route;
+    });
+    if (earlier == so_far.streams.end()) {
+      so_far.streams.push_back(std::move(later));
+      continue;
+    }
+    // A GPU that dropped out has made it another case.
+    if (earlier->key.alongside != later.key.alongside) {
+      earlier->samples.clear();
+      so_far.together.clear();
+    }
+    later.samples.insert(later.samples.begin(), earlier->samples.begin(), earlier->samples.end());
+    if (!later.problem) later.problem = earlier->problem;
+    if (later.problem) later.samples.clear();
+    if (earlier->corruption) {
+      later.corruption = earlier->corruption;
+      later.verified = false;
+    }
+    *earlier = std::move(later);
   }
-  if (streams.size() < 2) return std::nullopt;
-  // An interrupted case has fewer samples than it was meant to.
-  std::vector<double> stretches(samples_of(*streams.front(), samples).size());
-  const Duration length = (end - *record.began) / stretches.size();
-  if (length <= Duration::zero()) return std::nullopt;
-  for (const StreamRecord* stream : streams) {
-    for (const Batch& batch : stream->batches) spread_over(stretches, *record.began, length, batch);
-  }
-  std::vector<Rate> rates;
-  rates.reserve(stretches.size());
-  for (const double bytes : stretches)
-    rates.push_back(Rate::from_gb_s(bytes / seconds_in(length) / 1e9));
-  total.rate = *median(rates);
-  return total;
+  so_far.together.insert(so_far.together.end(), block.together.begin(), block.together.end());
 }
 
-std::vector<Sweep> sweeps_of(const std::vector<Result>& results) {
-  using Key = std::tuple<GpuIndex, Memory, Engine, bool, Direction>;
-  std::map<Key, std::map<Bytes, Rate>> curves;
-  for (const Result& result : results) {
-    if (!result.rate) continue;
-    curves[{result.key.gpu(), result.key.memory, result.key.engine, result.key.bidirectional,
-            result.key.direction()}][result.key.size] = *result.rate;
+std::optional<Total> total_of(const Sampled& sampled) {
+  if (sampled.together.empty()) return std::nullopt;
+  Total total{.rate = *median(sampled.together)};
+  for (const Measurement& stream : sampled.streams) {
+    if (stream.problem) continue;
+    const CaseKey& key = stream.key;
+    if (std::ranges::count(total.gpus, key.gpu()) == 0) total.gpus.push_back(key.gpu());
+    total.flow = key.bidirectional ? Flow::bidir : flow_of(key.direction());
+    total.memory = key.memory;
+    total.engine = key.engine;
+    total.size = key.size;
   }
-  std::vector<Sweep> sweeps;
-  for (const auto& entry : curves) {
-    const auto& curve = entry.second;
-    if (curve.size() < fewest_sizes_in_a_sweep) continue;
-    Rate peak;
-    for (const auto& point : curve) peak = std::max(peak, point.second);
-    const auto first_to_reach = [&](double share) {
-      return std::ranges::find_if(curve, [&](auto& point) { return point.second >= peak * share; })
-          ->first;
-    };
-    const auto& [gpu, memory, engine, bidirectional, direction] = entry.first;
-    sweeps.push_back({gpu, direction, bidirectional, memory, engine, peak, first_to_reach(0.5),
-                      first_to_reach(0.9)});
-  }
-  return sweeps;
+  return total.gpus.empty() ? std::nullopt : std::optional(total);
 }
 
 }  // namespace pcie_bandwidth::runner

@@ -1,28 +1,38 @@
 #pragma once
 
+#include <optional>
+#include <vector>
+
+#include "model/result.hpp"
 #include "runner/case.hpp"
 
-// Results are pure functions of what the runner recorded.
+// Measurements are pure functions of what the runner recorded.
+
 namespace pcie_bandwidth::runner {
+
+// What one case gave, or several blocks of it.
+struct Sampled {
+  // One for each stream, but for those that were interrupted before their first sample.
+  std::vector<Measurement> streams;
+  // What all moved while all were copying, in as many equal stretches of that time as each has
+  // samples. Empty unless several streams copied.
+  std::vector<Rate> together;
+};
 
 // The stream's first `count` samples.
 std::vector<Batch> samples_of(const StreamRecord& stream, unsigned count);
 
 Placement placement_of(const StreamRecord& stream);
-
 // Unknown if the data was not checked.
 std::optional<bool> verdict_on_data(const StreamRecord& stream);
+// All but the samples.
+Measurement describe(const CaseRecord& record, const StreamRecord& stream);
 
-// All but the rates.
-Result describe(const CaseRecord& record, const StreamRecord& stream);
+Sampled sampled(const CaseRecord& record, unsigned samples);
 
-// One for each stream, but for those that were interrupted before their first sample.
-std::vector<Result> results_of(const CaseRecord& record, unsigned samples);
+// Adds a later block of the same case.
+void pool(Sampled& so_far, Sampled block);
 
-// What all streams moved while all were copying: the median of `samples` equal stretches of that
-// time. Nothing unless several streams copied.
-std::optional<Total> total_of(const CaseRecord& record, unsigned samples);
-
-std::vector<Sweep> sweeps_of(const std::vector<Result>& results);
+std::optional<Total> total_of(const Sampled& sampled);
 
 }  // namespace pcie_bandwidth::runner

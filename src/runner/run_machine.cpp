@@ -4,9 +4,11 @@
 
 #include <algorithm>
 
+#include "diagnose/alarms.hpp"
 #include "diagnose/diagnose.hpp"
+#include "runner/bus_questions.hpp"
 #include "runner/inventory.hpp"
-#include "runner/pending.hpp"
+#include "runner/session.hpp"
 
 namespace pcie_bandwidth::runner {
 namespace {
@@ -35,20 +37,12 @@ unsigned count_cards(const Inventory& inventory) {
   return static_cast<unsigned>(std::ranges::count(offered, counted, &Gpu::kind));
 }
 
-// Asked before we make a context, or we would find ourselves.
+// Asked before we make a context, while any process that is there is another.
 void find_busy_gpus(const Request& request, Machine& machine, Run& run) {
-  std::vector<std::pair<Gpu*, Pending<std::optional<bool>>>> questions;
-  for (Gpu& gpu : run.gpus) {
-    if (!machine.bus || !gpu.index || !gpu.pci || gpu.pci_ambiguous) continue;
-    const auto ask = [bus = machine.bus, address = *gpu.pci] { return bus->busy(address); };
-    questions.emplace_back(&gpu, Pending<std::optional<bool>>(*machine.scheduler, ask));
-  }
-  const Duration deadline = machine.scheduler->now() + request.timeout;
-  for (auto& [gpu, question] : questions) {
-    const auto answer = question.take(deadline);
-    machine.wedged |= !answer;
-    gpu->busy = answer.value_or(std::nullopt);
-    gpu->skipped = request.skip_busy && gpu->busy.value_or(false);
+  for (const auto& [index, busy] : ask_bus(machine, request.timeout, run.gpus, &Bus::busy)) {
+    Gpu& gpu = *find_gpu(run, index);
+    gpu.busy = busy;
+    gpu.skipped = request.skip_busy && busy;
   }
 }
 
@@ -85,11 +79,10 @@ void measure_chosen(const Request& request, Machine& machine, const Observer& ob
   note_what_rates_mean(cards, run);
   find_busy_gpus(request, machine, run);
   Session session(request, machine, observer, run, std::move(cards), std::move(bindings));
-  Answer answer = measure(session);
-  run.own = std::move(answer.own);
-  run.findings = std::move(answer.findings);
-  run.recommendations = std::move(answer.recommendations);
-  run.latencies = std::move(answer.latencies);
+  const Answer answer = measure(session);
+  session.look_for_other_users(diagnose::gpus_with_rate_findings(
+      diagnose::diagnose(session.answered(answer), request.expectations).findings));
+  run = session.answered(answer);
 }
 
 }  // namespace

@@ -13,6 +13,8 @@ using namespace std::chrono_literals;
 constexpr Duration tick = 50ms;
 // How long an interrupted case may take to check its data, and a link to be read one last time.
 constexpr Duration grace = 2s;
+// A loaded machine wakes a thread late, but not by this much.
+constexpr Duration shortest_pause = 250ms;
 
 std::string_view activity_in(Phase phase) {
   if (phase == Phase::preparing) return "setting up";
@@ -37,14 +39,17 @@ CaseRecord Runner::run(const Case& plan, const Progress& progress) {
   const auto ended = [&] { return state->all_reached(Phase::ended); };
   for (Duration last = scheduler.now(); !scheduler.wait(lock, ended, last + tick);) {
     // If the whole process was suspended, that was no GPU's fault.
-    const bool suspended = scheduler.now() - last > timeout_ / 2 + tick;
+    const bool suspended = scheduler.now() - last > std::min(timeout_ / 2, shortest_pause) + tick;
     if (scheduler.interrupted() && !interrupted_at) {
       interrupted_at = scheduler.now();
       record.interrupted = !state->stopped;
       state->stop();
     }
     if (suspended) {
-      for (StreamState& stream : state->streams) stream.heartbeat = scheduler.now();
+      const Pause& pause = record.pauses.emplace_back(Pause{last + tick, scheduler.now()});
+      for (StreamState& stream : state->streams) {
+        stream.heartbeat = std::min(stream.heartbeat + (pause.end - last), pause.end);
+      }
     }
     abandon_stuck_streams(*state, interrupted_at);
     collect(*state, record);

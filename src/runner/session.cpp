@@ -4,8 +4,10 @@
 #include <utility>
 
 #include "diagnose/diagnose.hpp"
-#include "runner/ledger.hpp"
-#include "runner/rates.hpp"
+#include "runner/bus_questions.hpp"
+#include "runner/results.hpp"
+#include "runner/sizing.hpp"
+#include "stats/estimate.hpp"
 
 namespace pcie_bandwidth::runner {
 namespace {
@@ -27,15 +29,18 @@ void carry_over_faults(const CaseRecord& earlier, CaseRecord& record) {
 
 }  // namespace
 
-Session::Session(const Request& request, Machine& machine, const Observer& observer, Run& run,
+Session::Session(const Request& request, Machine& machine, const Observer& observer, Run run,
                  std::vector<RuntimeDevice> cards, std::vector<GpuBinding> bindings)
     : request_(request),
       machine_(machine),
       observer_(observer),
-      run_(run),
+      run_(std::move(run)),
       cards_(std::move(cards)),
       bindings_(std::move(bindings)),
-      runner_(machine, request.timeout) {
+      runner_(machine, request.timeout),
+      host_budget_(host_budget(*machine.numa, std::ranges::count_if(run_.gpus, [](const Gpu& gpu) {
+        return gpu.index && !gpu.skipped;
+      }))) {
   for (const RuntimeDevice& offer : cards_) {
     const auto streams = machine.streams_on(offer);
     machine.devices.push_back(streams);
@@ -49,7 +54,7 @@ const RuntimeDevice& Session::card(GpuIndex gpu) const {
 }
 
 bool Session::usable(GpuIndex gpu) const {
-  return !find_gpu(run_, gpu)->skipped && std::ranges::count(given_up_, gpu) == 0;
+  return !interrupted() && !find_gpu(run_, gpu)->skipped && std::ranges::count(given_up_, gpu) == 0;
 }
 
 std::vector<GpuBinding> Session::bindings() const {
@@ -58,8 +63,8 @@ std::vector<GpuBinding> Session::bindings() const {
   return bindings;
 }
 
-TransferConfig Session::copying(Flow flow, Bytes size, Bytes capacity,
-                                unsigned buffer_slots) const {
+TransferConfig Session::transfer(Flow flow, Bytes size, Bytes capacity,
+                                 unsigned buffer_slots) const {
   return {.flow = flow,
           .size = size,
           .buffer_slots = buffer_slots,
@@ -69,23 +74,25 @@ TransferConfig Session::copying(Flow flow, Bytes size, Bytes capacity,
 }
 
 CaseRecord Session::execute_once(Case plan) {
-  if (machine_.scheduler->interrupted()) throw Interrupted();
   std::erase_if(plan.streams, [this](const StreamPlan& stream) { return !usable(stream.gpu); });
+  for (StreamPlan& stream : plan.streams) {
+    stream.api = card(stream.gpu).gpu.api;
+    stream.spec.host_budget = host_budget_;
+  }
   CaseRecord record =
       runner_.run(plan, [&](double of_case) { report_progress(plan.label, of_case); });
   give_up_failed(record);
-  refresh_links();
   return record;
 }
 
 CaseRecord Session::execute(const Case& plan) {
   std::size_t failures = given_up_.size();
   CaseRecord record = execute_once(plan);
-  for (bool woken = false; !machine_.scheduler->interrupted();) {
+  for (bool woken = false; !interrupted();) {
     // The survivors' samples were taken partly with the lost GPU beside them, and partly without.
     const bool thinned = std::exchange(failures, given_up_.size()) != given_up_.size();
     if (!thinned && (std::exchange(woken, true) || !wake_links(record))) break;
-    if (machine_.scheduler->interrupted()) break;
+    if (interrupted()) break;
     CaseRecord again = execute_once(plan);
     carry_over_faults(record, again);
     record = std::move(again);
@@ -95,20 +102,62 @@ CaseRecord Session::execute(const Case& plan) {
   return record;
 }
 
-std::vector<Result> Session::measure(const Case& plan, Keep keep) {
-  const CaseRecord record = execute(plan);
-  auto results = results_of(record, plan.samples.value());
-  for (Result& result : results) {
-    result = enter(run_, std::move(result), record.interrupted ? Keep::faster : keep);
+CaseResults Session::record(Sampled found, Purpose purpose) {
+  CaseResults results;
+  if (const auto total = total_of(found)) {
+    results.total = stats::estimate(found.together);
+    if (purpose == Purpose::reading) totals_.push_back(*total);
   }
-  if (const auto total = total_of(record, *plan.samples)) enter(run_, *total);
-  if (record.interrupted) throw Interrupted();
+  for (Measurement& measurement : found.streams) {
+    const GpuIndex gpu = measurement.key.gpu();
+    // Later cases leave out a GPU that was given up, so only this can say why it has no rate.
+    const bool last = measurement.problem && std::ranges::count(given_up_, gpu) > 0;
+    measurement.purpose = last ? Purpose::reading : purpose;
+    results.streams.push_back(result_from(measurement, stats::drift_on(card(gpu).gpu.link)));
+    measurements_.push_back(std::move(measurement));
+  }
   return results;
 }
 
-void Session::refresh_links() {
+CaseResults Session::measure(const Case& plan, Purpose purpose) {
+  return record(sampled(execute(plan), plan.samples.value()), purpose);
+}
+
+void Session::look_for_other_users(const std::vector<GpuIndex>& gpus) {
+  std::vector<Gpu> thought_idle;
+  for (const GpuIndex gpu : gpus) {
+    if (usable(gpu) && find_gpu(run_, gpu)->busy != true) thought_idle.push_back(card(gpu).gpu);
+  }
+  for (const auto& [gpu, busy] : ask_bus(machine_, request_.timeout, thought_idle, &Bus::busy)) {
+    if (busy) find_gpu(run_, gpu)->busy = true;
+  }
+}
+
+void Session::complete(Run& run, const std::vector<Measurement>& measurements) const {
   for (const GpuBinding& binding : bindings_)
-    find_gpu(run_, binding.gpu)->link = runner_.link_of(binding.gpu);
+    find_gpu(run, binding.gpu)->link = link_of(binding.gpu);
+  run.results = results_from(measurements, run);
+  run.totals = latest_totals(totals_);
+  run.complete = !interrupted();
+}
+
+const Run& Session::run() {
+  complete(run_, measurements_);
+  return run_;
+}
+
+Run Session::answered(Answer answer) const {
+  Run run = run_;
+  answer.measurements.insert(answer.measurements.begin(), measurements_.begin(),
+                             measurements_.end());
+  complete(run, answer.measurements);
+  run.own = std::move(answer.own);
+  run.findings = std::move(answer.findings);
+  run.recommendations = std::move(answer.recommendations);
+  run.soaks = std::move(answer.soaks);
+  run.latencies = std::move(answer.latencies);
+  run.notes.insert(run.notes.end(), answer.notes.begin(), answer.notes.end());
+  return run;
 }
 
 void Session::give_up_failed(CaseRecord& record) {
@@ -116,7 +165,7 @@ void Session::give_up_failed(CaseRecord& record) {
     if (!stream.problem || !ends_gpu(stream.problem->kind)) continue;
     Gpu& gpu = *find_gpu(run_, stream.plan.gpu);
     machine_.wedged = true;
-    if (usable(stream.plan.gpu)) given_up_.push_back(stream.plan.gpu);
+    if (std::ranges::count(given_up_, stream.plan.gpu) == 0) given_up_.push_back(stream.plan.gpu);
     // A GPU in exclusive mode, or with its memory full, refuses a second process. It is not lost.
     if (gpu.busy.value_or(false) && !stream.warmed_up &&
         stream.problem->kind == ProblemKind::lost) {

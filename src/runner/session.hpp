@@ -1,56 +1,79 @@
 #pragma once
 
+#include <map>
+#include <string>
+#include <vector>
+
 #include "runner/answer.hpp"
 #include "runner/gpu_binding.hpp"
+#include "runner/rates.hpp"
 #include "runner/run_machine.hpp"
 #include "runner/runner.hpp"
+#include "stats/estimate.hpp"
 
 namespace pcie_bandwidth::runner {
 
-// Which of two readings of the same case becomes its result.
-// Always taking the faster would turn noise into speed, so it has to be clearly faster.
-enum class Keep {
-  latest,
-  faster,         // by more than runs differ, which gives an alarm the benefit of the doubt
-  surely_faster,  // also by more than the scatter of the samples, or a VM's wander, explains
+// What a command learns of one case.
+struct CaseResults {
+  std::vector<Result> streams;
+  std::optional<stats::Estimate> total;  // of several streams
+
+  // Of a case with one stream.
+  std::optional<Rate> rate() const { return streams.empty() ? std::nullopt : streams.front().rate; }
+  // Allows for no drift, so it is for cases that were measured in turns.
+  std::optional<stats::Estimate> estimate() const {
+    return streams.empty() ? std::nullopt : stats::estimate(streams.front().samples);
+  }
 };
 
-// What a measuring command works with: its GPUs, a way to run cases, and the run to fill.
+// What a measuring command works with: its GPUs, a way to run cases, and what they have given.
+// Once the run is interrupted no GPU is usable, so a command goes on to answer with what it has.
 class Session {
  public:
   // `cards` are the chosen ones, in the order of `bindings` and of the run's GPUs.
-  Session(const Request& request, Machine& machine, const Observer& observer, Run& run,
+  Session(const Request& request, Machine& machine, const Observer& observer, Run run,
           std::vector<RuntimeDevice> cards, std::vector<GpuBinding> bindings);
 
   const Request& request() const { return request_; }
-  const Machine& machine() const { return machine_; }
+  Machine& machine() const { return machine_; }
   const Observer& observer() const { return observer_; }
-  Run& run() { return run_; }
   const RuntimeDevice& card(GpuIndex gpu) const;
   unsigned iterations() const { return request_.iterations.value_or(10); }
+  bool interrupted() const { return machine_.scheduler->interrupted(); }
+
+  // With the results and links so far.
+  const Run& run();
+  // That run with a command's answer, ready to be diagnosed.
+  Run answered(Answer answer) const;
+  void note(std::string sentence) { run_.notes.push_back(std::move(sentence)); }
 
   // Without the GPUs that were skipped or given up.
   std::vector<GpuBinding> bindings() const;
   bool usable(GpuIndex gpu) const;
 
   // Pinned copies by the driver, as the request wants them pinned and verified.
-  TransferConfig copying(Flow flow, Bytes size, Bytes capacity, unsigned buffer_slots = 1) const;
+  TransferConfig transfer(Flow flow, Bytes size, Bytes capacity, unsigned buffer_slots = 1) const;
 
   // The next `cases` cases make up the rest of the progress line.
   void expect_cases(std::size_t cases) { cases_left_ = cases; }
+  void expect_more_cases(std::size_t cases) { cases_left_ += cases; }
 
-  // Runs the case, and again if a GPU dropped out of it or a link had not woken. Throws
-  // Interrupted once the run is interrupted; the case that was cut short is still returned.
+  // Runs the case, and again if a GPU dropped out of it or a link had not woken.
   CaseRecord execute(const Case& plan);
   // Runs it just once.
   CaseRecord execute_once(Case plan);
-  // Executes it and records its results and total. Throws Interrupted for one cut short.
-  std::vector<Result> measure(const Case& plan, Keep keep = Keep::latest);
+  // Adds to the run's measurements.
+  CaseResults record(Sampled found, Purpose purpose);
+  // Executes the case and records it.
+  CaseResults measure(const Case& plan, Purpose purpose = Purpose::reading);
 
-  // Brings the run's links up to date, which a running case does not do by itself.
-  void refresh_links();
+  // Asks again whether other processes use these GPUs. A job may have started since the run did.
+  void look_for_other_users(const std::vector<GpuIndex>& gpus);
+  // As seen so far, also while a case is running.
+  Link link_of(GpuIndex gpu) const { return runner_.link_of(gpu); }
 
  private:
+  void complete(Run& run, const std::vector<Measurement>& measurements) const;
   void give_up_failed(CaseRecord& record);
   bool wake_links(const CaseRecord& record);
   void report_progress(std::string_view activity, double of_case);
@@ -58,10 +81,13 @@ class Session {
   const Request& request_;
   Machine& machine_;
   const Observer& observer_;
-  Run& run_;
+  Run run_;
   std::vector<RuntimeDevice> cards_;
   std::vector<GpuBinding> bindings_;
   Runner runner_;
+  std::optional<Bytes> host_budget_;  // for each GPU
+  std::vector<Measurement> measurements_;
+  std::vector<Total> totals_;
   std::vector<GpuIndex> given_up_;
   std::map<GpuIndex, std::optional<Rate>> awake_rates_;
   std::size_t cases_left_ = 1;

@@ -6,8 +6,6 @@
 #include <bit>
 
 #include "model/errors.hpp"
-#include "runner/ledger.hpp"
-#include "runner/rates.hpp"
 
 namespace pcie_bandwidth::runner {
 namespace {
@@ -33,6 +31,14 @@ Bytes left_for_buffers(Bytes available, std::size_t gpus) {
 }
 
 }  // namespace
+
+std::optional<Bytes> host_budget(const Numa& numa, std::size_t gpus) {
+  const auto room = numa.memory_limit(std::nullopt);
+  if (!room || gpus == 0) return std::nullopt;
+  // The buffers that data is read back through are part of the driver's allowance.
+  const Bytes left = left_for_buffers(room->available, gpus);
+  return (left + (room->available - left) / 2) / gpus;
+}
 
 SizeLimit size_limit(const Session& session, Buffers buffers) {
   SizeLimit limit{Bytes(UINT64_MAX), "the address space"};
@@ -81,7 +87,7 @@ Bytes choose_span(Session& session, Buffers buffers) {
   };
   if (std::max(span, session.request().min_size.value_or(0_B)) < wanted &&
       std::ranges::any_of(session.bindings(), is_fast)) {
-    session.run().notes.push_back(
+    session.note(
         fmt::format("Buffers are smaller than {}, because of {}. They may stay in the CPU's "
                     "cache, so the rate to the host can read high.",
                     to_string(wanted), limit.holder));
@@ -93,10 +99,10 @@ Probe::Probe(Session& session, Bytes capacity, Bytes span)
     : smallest_(session.request().min_size.value_or(std::min(capacity, smallest_useful_size))),
       capacity_(capacity),
       span_(span) {
-  TransferConfig copying = session.copying(Flow::h2d, std::min(capacity, 2_MiB), capacity);
-  copying.verify = false;
+  TransferConfig config = session.transfer(Flow::h2d, std::min(capacity, 2_MiB), capacity);
+  config.verify = false;
   // Two samples, because something else can only make one slower.
-  Case plan = case_of(session.bindings(), copying, 2);
+  Case plan = case_of(session.bindings(), config, 2);
   plan.label = "setting up";
   plan.batch_time = std::chrono::milliseconds(1);
   // Pages are filled while the context is made, which is quicker than growing the buffer later. But
@@ -105,10 +111,8 @@ Probe::Probe(Session& session, Bytes capacity, Bytes span)
     if (looks_fast(session.card(stream.gpu).gpu.link))
       stream.spec.capacity = std::max(capacity, span);
   }
-  for (const Result& result : results_of(session.execute(plan), *plan.samples)) {
+  for (const Result& result : session.measure(plan, Purpose::pilot).streams) {
     if (result.rate) rates_[result.key.gpu()] = std::ranges::max(result.samples);
-    // Later cases leave out a GPU that was given up, so only this can say why it has no rate.
-    if (!session.usable(result.key.gpu())) enter(session.run(), result, Keep::latest);
   }
 }
 

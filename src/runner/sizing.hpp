@@ -15,6 +15,9 @@ struct SizeLimit {
   std::string holder;  // "GPU 0's largest buffer", "the cgroup's free memory"
 };
 
+// The host memory that the buffers of each GPU may hold together.
+std::optional<Bytes> host_budget(const Numa& numa, std::size_t gpus);
+
 // The largest transfer for which those buffers fit on the cards and on the host.
 SizeLimit size_limit(const Session& session, Buffers buffers);
 

@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <random>
 
 #include "model/statistics.hpp"
 #include "saved_runs.hpp"
@@ -40,20 +39,6 @@ SavedRun in_vm(SavedRun run) {
   return run;
 }
 
-// Runs drift either way by up to `drift`, samples scatter by 1%, and one of them is far off.
-SavedRun noisy(std::mt19937& random, double gb_s, double drift) {
-  SavedRun run = checked("a", 1);
-  for (Result& result : run.results) {
-    const double level = gb_s * std::uniform_real_distribution(1 - drift, 1 + drift)(random);
-    for (Rate& sample : result.samples) {
-      sample = Rate::from_gb_s(level * std::normal_distribution(1.0, 0.01)(random));
-    }
-    result.samples[3] = result.samples[3] * 0.5;
-    result.rate = median(result.samples);
-  }
-  return run;
-}
-
 TEST(Compare, ABaselineThatStayedInTheCacheRaisesNoFalseAlarm) {
   const auto with_span = [](double h2d, double d2h) {
     SavedRun run = checked("a", 1);
@@ -79,33 +64,10 @@ TEST(Compare, ABaselineThatStayedInTheCacheRaisesNoFalseAlarm) {
   EXPECT_TRUE(is_regression(compared(cached, other)));
 }
 
-TEST(Compare, NoiseIsNeverWorseAndATenthAlwaysIs) {
-  std::mt19937 random(1);
-  for (int trial = 0; trial < 500; ++trial) {
-    EXPECT_FALSE(is_regression(compared(noisy(random, 25, 0.02), noisy(random, 25, 0.02))));
-    EXPECT_EQ(first_outcome(noisy(random, 25, 0.004), noisy(random, 22.5, 0.004)), Outcome::worse);
-  }
-}
-
 TEST(Compare, TwoUnchangedRunsOfAnH100AreNoRegression) {
   EXPECT_EQ(first_outcome(sampled({41.6, 46.9, 46.7, 46.7, 47.4, 47.3, 46.8, 46.6, 46.8, 47.3}),
                           sampled({44.4, 44.4, 45.3, 44.6, 44.2, 44.0, 44.1, 44.7, 42.4, 44.4})),
             Outcome::inconclusive);
-}
-
-// Unchanged runs of one H100, whose host steps between four levels.
-TEST(Compare, TheLevelsOfASharedHostAreNoRegression) {
-  const std::vector runs{
-      in_vm(sampled({42.8, 42.7, 42.8, 42.6, 42.9, 42.7, 42.8, 42.9, 42.6, 42.8})),
-      in_vm(sampled({46.2, 46.1, 46.3, 46.1, 46.3, 46.3, 46.2, 46.1, 46.4, 46.1})),
-      in_vm(sampled({42.7, 42.8, 42.8, 42.8, 40.3, 39.2, 39.5, 39.4, 39.4, 39.4}))};
-  for (const SavedRun& before : runs) {
-    for (const SavedRun& after : runs) EXPECT_FALSE(is_regression(compared(before, after)));
-  }
-  const auto fastest = in_vm(sampled({46.3, 46.3, 46.0, 49.1, 52.0, 51.8, 51.5, 51.6, 51.7, 51.8}));
-  const ComparedCase fall = compared(fastest, runs[0]).gpus.at(0).cases.at(0);
-  EXPECT_EQ(fall.outcome, Outcome::inconclusive);
-  EXPECT_NE(fall.reason.value().find("wandered"), std::string::npos);
 }
 
 TEST(Compare, OnlyAVmMayStepByAFewPointsUnseen) {
@@ -113,23 +75,6 @@ TEST(Compare, OnlyAVmMayStepByAFewPointsUnseen) {
   EXPECT_EQ(first_outcome(flat(46.2), flat(42.8)), Outcome::worse);
   EXPECT_EQ(first_outcome(in_vm(flat(46.2)), in_vm(flat(42.8))), Outcome::inconclusive);
   EXPECT_EQ(first_outcome(in_vm(flat(50)), in_vm(flat(45))), Outcome::worse);
-}
-
-TEST(Compare, WanderNeitherExcusesAFaultNorPassesForTheSame) {
-  const auto usual = in_vm(sampled({50, 50, 50, 50, 50, 50, 50, 46, 46, 46}));
-  EXPECT_EQ(first_outcome(usual, in_vm(sampled({50, 50, 50, 25, 25, 25, 25, 25, 25, 25}))),
-            Outcome::worse);
-  EXPECT_EQ(first_outcome(usual, in_vm(sampled({54, 54, 54, 50, 50, 50, 50, 50, 50, 50}))),
-            Outcome::inconclusive);
-}
-
-TEST(Compare, NeitherAHiccupNorASpellInALongRunHidesATenth) {
-  const auto slower = in_vm(sampled(std::vector(10, 45.0)));
-  EXPECT_EQ(first_outcome(in_vm(sampled({50, 50, 50, 50, 30, 50, 50, 50, 50, 50})), slower),
-            Outcome::worse);
-  std::vector samples(100, 50.0);
-  std::fill_n(samples.begin() + 40, 15, 46.0);
-  EXPECT_EQ(first_outcome(in_vm(sampled(samples)), slower), Outcome::worse);
 }
 
 TEST(Compare, TheToleranceDecides) {

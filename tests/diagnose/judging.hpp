@@ -34,15 +34,16 @@ inline Gpu gpu_on(unsigned index, LinkMode mode = {4, 16}) {
   return gpu;
 }
 
-// Adds the GPU with a steady result each way, measured twice.
+// Adds the GPU with a steady result each way.
 inline void add_measured(Run& run, const Gpu& gpu, Rate rate) {
   run.gpus.push_back(gpu);
   const std::vector samples(10, rate);
   for (const Direction direction : both_directions) {
     run.results.push_back({.key = {.route = host_route(*gpu.index, direction), .size = 64_MiB},
                            .rate = rate,
-                           .samples = samples,
-                           .other_readings = {{.rate = rate, .samples = samples}}});
+                           .low = rate,
+                           .high = rate,
+                           .samples = samples});
   }
 }
 

@@ -1,14 +1,18 @@
 #include <functional>
 
+#include "diagnose/alarms.hpp"
 #include "diagnose/judging.hpp"
 
 namespace pcie_bandwidth::judging {
 namespace {
 
-using diagnose::Doubt;
+bool first_might_alarm(const Run& run, const Expectations& expectations = {}) {
+  return diagnose::might_raise_alarm(run, run.results.front(), expectations);
+}
 
-Doubt doubt_about_first(const Run& run, const Expectations& expectations = {}) {
-  return diagnose::doubt_about(run, run.results.front(), expectations);
+void set_interval(Result& result, double low, double high) {
+  result.low = gb_s(low);
+  result.high = gb_s(high);
 }
 
 TEST(SlowTransfer, GrowsWorseAsTheShareOfTheLinkFalls) {
@@ -22,11 +26,11 @@ TEST(SlowTransfer, GrowsWorseAsTheShareOfTheLinkFalls) {
 
 TEST(SlowTransfer, IsOneFindingAtTheWorseDirectionsSeverity) {
   auto run = run_at({26});
-  run.results[1].rate = gb_s(10);
+  run.results[1].rate = run.results[1].low = run.results[1].high = gb_s(10);
   ASSERT_EQ(judged(run), "fail: slow-transfer fail");
   EXPECT_EQ(run.findings[0].direction, Direction::d2h);
 
-  run.results[0].rate = gb_s(20);
+  run.results[0].rate = run.results[0].low = run.results[0].high = gb_s(20);
   ASSERT_EQ(judged(run), "fail: slow-transfer fail");
   EXPECT_EQ(run.findings[0].direction, std::nullopt);
   EXPECT_EQ(run.findings[0].message,
@@ -48,24 +52,45 @@ TEST(SlowTransfer, SparesWhatTheUserAskedFor) {
   slow.host.nodes = {{.id = NodeId{0}, .cores = {CoreId{0}}},
                      {.id = NodeId{1}, .cores = {CoreId{1}}}};
   slow.gpus[0].numa_node = NodeId{0};
-  slow.results[0].samples = samples_of({13, 7}, 10);
+  slow.results[0].samples = samples_of({13, 7}, 15);
   ASSERT_EQ(judged(slow), "-: slow-transfer fail, unsteady-rate warn");
   for (const auto& request : requests) {
     auto run = slow;
     std::ranges::for_each(run.results, request);
     EXPECT_EQ(judged(run), "-");
-    EXPECT_EQ(doubt_about_first(run), Doubt::none);
+    EXPECT_FALSE(first_might_alarm(run));
   }
 }
 
-TEST(SlowTransfer, NeedsASecondReading) {
-  for (const Command command : {Command::measure, Command::contention, Command::check}) {
-    auto run = run_at({10, 26}, command);
-    run.complete = command != Command::check;
-    for (Result& result : run.results) result.other_readings.clear();
-    EXPECT_EQ(doubt_about_first(run), Doubt::serious);
-    EXPECT_EQ(judged(run), run.complete ? "-" : "ungraded");
-  }
+TEST(SlowTransfer, NeedsAnIntervalAndACheckThatCameToItsEnd) {
+  auto run = run_at({10});
+  run.complete = false;
+  EXPECT_EQ(judged(run), "ungraded");
+  run = run_at({10}, Command::measure);
+  for (Result& result : run.results) result.low = result.high = std::nullopt;
+  EXPECT_EQ(judged(run), "-");
+}
+
+TEST(SlowTransfer, SaysWhenItWasClose) {
+  auto run = run_at({26});
+  set_interval(run.results[0], 25, 28);
+  ASSERT_EQ(judged(run, {.min_rates = {gb_s(27)}}), "fail: slow-transfer fail");
+  EXPECT_TRUE(says(run.findings[0].message,
+                   "close: the true rate host to device lies between 25.0 and 28.0"));
+  EXPECT_EQ(judged(run, {.min_rates = {gb_s(25.5)}}), "pass");
+}
+
+TEST(SlowTransfer, HoldsAHiddenLinkAgainstTheModelsIfAsked) {
+  const auto hidden = [](double rate, bool card_link) {
+    auto run = run_at({rate});
+    run.gpus[0].link = {};
+    run.gpus[0].model_link = {5, 16};
+    judged(run, {.card_link = card_link});
+    return run.verdict;
+  };
+  EXPECT_EQ(hidden(0.2, false), Verdict::ungraded);
+  EXPECT_EQ(hidden(0.2, true), Verdict::fail);
+  EXPECT_EQ(hidden(52, true), Verdict::pass);
 }
 
 TEST(SlowTransfer, ForgetsOneSlowReading) {
@@ -90,26 +115,17 @@ TEST(MinRate, ReplacesTheShareOfTheLink) {
   EXPECT_EQ(run.gpus[1].verdict, Verdict::fail);
 }
 
-TEST(Doubt, FollowsWhatTheResultWouldEarn) {
-  EXPECT_EQ(doubt_about_first(run_at({26})), Doubt::none);
-  EXPECT_EQ(doubt_about_first(run_at({20})), Doubt::mild);
-  EXPECT_EQ(doubt_about_first(run_at({17})), Doubt::serious);
-  EXPECT_EQ(doubt_about_first(run_at({40})), Doubt::serious);
-  EXPECT_EQ(doubt_about_first(run_at({23, 28})), Doubt::serious);
-  EXPECT_EQ(doubt_about_first(run_at({26}), {.min_rates = {gb_s(27)}}), Doubt::serious);
+TEST(Alarms, AreForeseen) {
+  EXPECT_FALSE(first_might_alarm(run_at({20})));
+  EXPECT_TRUE(first_might_alarm(run_at({17})));
+  EXPECT_TRUE(first_might_alarm(run_at({40})));
+  EXPECT_TRUE(first_might_alarm(run_at({26}), {.min_rates = {gb_s(27)}}));
   auto run = run_at({26});
   run.results[0].samples[4] = gb_s(17);
-  EXPECT_EQ(doubt_about_first(run), Doubt::serious);
-}
-
-TEST(Doubt, SparesARemarkThatAnotherSizeConfirmsAndARareDip) {
-  auto run = run_at({20}, Command::measure);
-  Result larger = run.results.front();
-  larger.key.size = 512_MiB;
-  run.results.push_back(larger);
-  run.results[0].samples = samples_of({20}, 100);
-  run.results[0].samples[50] = gb_s(5);
-  EXPECT_EQ(doubt_about_first(run), Doubt::none);
+  EXPECT_TRUE(first_might_alarm(run));
+  run = run_at({23, 28});
+  EXPECT_EQ(diagnose::group_if_odd(run, run.results[0], {}), gpus({0, 1}));
+  EXPECT_EQ(diagnose::group_if_odd(run, run.results[2], {}), gpus({}));
 }
 
 TEST(ImpossibleRate, IsNeverAPass) {
@@ -135,31 +151,11 @@ TEST(UnsteadyRate, GivesTheRangeOfASwingingRate) {
   EXPECT_TRUE(says(run.findings[0].message, "6 times (between 7.00 and 13.0 GB/s) host to device"));
 }
 
-TEST(UnsteadyRate, IsNotMissedWhenTheKeptReadingWasLucky) {
-  auto run = run_at({26});
-  const Reading swinging{.rate = gb_s(20), .samples = samples_of({26, 26, 14, 14}, 3)};
-  run.results[0].other_readings = {swinging};
-  EXPECT_EQ(judged(run), "pass");
-  run.results[0].other_readings = {swinging, swinging};
-  EXPECT_EQ(judged(run), "warn: unsteady-rate warn");
-}
-
 TEST(UnsteadyRate, IgnoresASlowStartOneDipAndTheSchedulersHiccups) {
   auto run = run_at({26});
   run.results[0].samples = samples_of({9, 9, 26, 26, 26, 9, 18.5, 17, 18.5, 17, 26, 26});
   run.results[1].samples = samples_of({26}, 40);
   run.results[1].samples[7] = run.results[1].samples[22] = gb_s(12);
-  EXPECT_EQ(judged(run), "pass");
-}
-
-TEST(UnsteadyRate, IsNotConfirmedByTheHiccupsThatRaisedTheDoubt) {
-  auto run = run_at({26});
-  for (Result& result : run.results) {
-    result.other_readings[0].samples = samples_of({26, 26, 12, 26, 26}, 2);
-  }
-  run.results[0].samples[5] = gb_s(12);
-  run.results[1].samples = samples_of({26}, 30);
-  run.results[1].samples[5] = run.results[1].samples[6] = gb_s(12);
   EXPECT_EQ(judged(run), "pass");
 }
 
@@ -197,19 +193,6 @@ TEST(OddOneOut, NamesOnlyTheSlowOne) {
   EXPECT_EQ(judged(run_at({23, 23, 29})), "pass");
 }
 
-TEST(OddOneOut, InAVmATwinsFastSpellAccusesNobody) {
-  const auto beside_lucky_twin = [](double rate, PortKind ports) {
-    auto run = run_at({rate, 29});
-    for (Gpu& gpu : run.gpus) gpu.link.hops[0].port_kind = ports;
-    run.results[2].samples = run.results[3].samples =
-        samples_of({26, 26, 26, 29, 29, 29, 29, 29, 29, 29});
-    return judged(run);
-  };
-  EXPECT_EQ(beside_lucky_twin(25, PortKind::emulated), "pass");
-  EXPECT_EQ(beside_lucky_twin(22.5, PortKind::emulated), "warn: odd-one-out warn");
-  EXPECT_EQ(beside_lucky_twin(25, PortKind::physical), "warn: odd-one-out warn");
-}
-
 TEST(OddOneOut, ComparesLikeWithLikeBeyondTheNoise) {
   auto run = run_at({23, 27});
   run.gpus[1].model = "A10G";
@@ -220,7 +203,8 @@ TEST(OddOneOut, ComparesLikeWithLikeBeyondTheNoise) {
   EXPECT_EQ(judged(run), "pass");
 
   run = run_at({23, 27});
-  run.results[0].samples = run.results[1].samples = samples_of({20, 23, 26});
+  for (Result& result : run.results)
+    set_interval(result, result.rate->gb_s() - 2, result.rate->gb_s() + 2);
   EXPECT_EQ(judged(run), "pass");
 }
 

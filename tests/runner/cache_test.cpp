@@ -22,33 +22,14 @@ Simulation slow_memory(std::size_t gpu_count) {
   return world;
 }
 
-TEST(Cache, DoesNotFlatterCheckOrItsSecondReading) {
+TEST(Cache, DoesNotFlatterCheck) {
   const auto run = slow_memory(1).run({.command = Command::check});
   const Result& result = result_of(run, 0, Direction::d2h);
   EXPECT_NEAR(result.rate->gb_s(), memory_gb_s, 1e-3);
   EXPECT_EQ(result.key.pinning, Pinning::own);
-  ASSERT_EQ(result.other_readings.size(), 1U);
-  EXPECT_NEAR(result.other_readings[0].rate.gb_s(), memory_gb_s, 1e-3);
   EXPECT_EQ(result.key.size, 32_MiB);
   EXPECT_EQ(result.key.span, 128_MiB);
   EXPECT_TRUE(run.notes.empty());
-}
-
-TEST(Cache, TheOtherPinningGetsTheWholeSpanOnlyIfItLooksFaster) {
-  for (const double gain : {1.0, 1.25}) {
-    Simulation world(1);
-    Bytes largest;
-    world.gpus[0].gb_s = memory_gb_s;
-    world.gpus[0].factor = [&](auto, const StreamSpec& spec) {
-      if (spec.host.pinning != Pinning::driver) return 1.0;
-      largest = std::max({largest, spec.capacity, spec.span()});
-      return gain;
-    };
-    const auto run = world.run({.command = Command::check});
-    EXPECT_NEAR(result_of(run, 0).rate->gb_s(), memory_gb_s * gain, 1e-3);
-    EXPECT_EQ(result_of(run, 0).key.span, 128_MiB);
-    EXPECT_EQ(largest, gain > 1 ? 128_MiB : 64_MiB);
-  }
 }
 
 TEST(Cache, DoesNotFlatterMatrixOrContention) {

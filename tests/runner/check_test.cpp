@@ -46,44 +46,79 @@ TEST(Check, ADriversQuirkIsNotBlamedOnTheLink) {
   EXPECT_EQ(run.notes.size(), 2U);
 }
 
-// The rate ripples by `ripple` around 41 GB/s, and is `gain` times that with the driver's pinning.
-Run check_with_ripple(double ripple, double gain) {
+TEST(Check, OwnPinningMeansOwn) {
   Simulation world(1);
-  world.gpus[0].gb_s = 41;
-  world.gpus[0].factor = [=](Duration now, auto& spec) {
-    return (1 + ripple * std::sin(now / 4.0ms)) * (spec.host.pinning == Pinning::driver ? gain : 1);
+  world.gpus[0].factor = [](auto, auto& spec) {
+    EXPECT_EQ(spec.host.pinning, Pinning::own);
+    return 0.3;
   };
-  return world.run(check);
+  EXPECT_EQ(world.run({.command = Command::check, .pinning = Pinning::own}).verdict, Verdict::fail);
 }
 
-TEST(Check, ASecondReadingDoesNotTurnScatterIntoSpeed) {
-  const auto run = check_with_ripple(0.06, 1.05);
-  const Result& result = result_of(run, 0);
-  EXPECT_GT(result.other_readings.at(0).rate, *result.rate * 1.03);
-  EXPECT_EQ(result.key.pinning, Pinning::own);
-  EXPECT_NEAR(result.rate->gb_s(), 41, 1);
-}
-
-TEST(Check, ASecondReadingCountsWhenScatterCannotExplainIt) {
-  EXPECT_EQ(result_of(check_with_ripple(0, 1.05), 0).key.pinning, Pinning::driver);
-  EXPECT_EQ(result_of(check_with_ripple(0.06, 1.25), 0).key.pinning, Pinning::driver);
-}
-
-// The rate steps between two levels 8% apart, and is `gain` times that with the driver's pinning.
-Run check_with_wander(PortKind ports, double gain) {
+TEST(Check, ARepeatThatFailsIsNotAnsweredWithTheEarlierRate) {
   Simulation world(1);
-  world.ports = ports;
-  world.gpus[0].gb_s = 40;
-  world.gpus[0].factor = [=](Duration now, auto& spec) {
-    return (now % 64ms < 20ms ? 0.92 : 1) * (spec.host.pinning == Pinning::driver ? gain : 1);
-  };
-  return world.run(check);
+  world.gpus[0] = {.gb_s = 30, .lost_at = 1s};
+  const auto run = world.run({.command = Command::check, .pinning = Pinning::own});
+  EXPECT_EQ(alarms_of(run), std::vector{FindingCode::gpu_lost});
+  const auto failed =
+      std::ranges::find_if(run.results, [](auto& one) { return one.problem.has_value(); });
+  ASSERT_NE(failed, run.results.end());
+  EXPECT_EQ(failed->rate, std::nullopt);
+  EXPECT_NEAR(failed->other_readings.at(0).rate.gb_s(), 30, 1e-3);
 }
 
-TEST(Check, ASecondReadingDoesNotTurnAVmsWanderIntoSpeed) {
-  EXPECT_EQ(result_of(check_with_wander(PortKind::physical, 1.08), 0).key.pinning, Pinning::driver);
-  EXPECT_EQ(result_of(check_with_wander(PortKind::hidden, 1.08), 0).key.pinning, Pinning::own);
-  EXPECT_EQ(result_of(check_with_wander(PortKind::hidden, 1.3), 0).key.pinning, Pinning::driver);
+TEST(Check, OnlyAMarkThatDecidesAnAlarmEarnsTime) {
+  const auto samples_at = [](double gb_s) {
+    Simulation world(1);
+    world.gpus[0].gb_s = gb_s;
+    return result_of(world.run(check), 0).samples.size();
+  };
+  EXPECT_EQ(samples_at(43.7), 10U);  // INFO, but a quarter above the mark for a warning
+  EXPECT_EQ(samples_at(43), 35U);
+}
+
+TEST(Check, TheMainRunNeverLengthens) {
+  Simulation world(1);
+  world.gpus[0].gb_s = 20;
+  const auto run = world.run({.iterations = 4});
+  EXPECT_EQ(alarms_of(run), std::vector{FindingCode::slow_transfer});
+  EXPECT_EQ(result_of(run, 0).samples.size(), 4U);
+  EXPECT_TRUE(result_of(run, 0).other_readings.empty());
+}
+
+TEST(Check, TwinsThatADisturbanceSetApartAreBothMeasuredAfresh) {
+  Simulation world(2);
+  world.gpus[0].factor = [](Duration now, auto&) { return now < 550ms ? 0.93 : 1; };
+  world.gpus[1].factor = [](Duration now, auto&) { return now < 550ms ? 0.79 : 1; };
+  const auto run = world.run(check);
+  EXPECT_TRUE(run.findings.empty());
+  for (const Result& result : run.results) EXPECT_NEAR(result.rate->gb_s(), 56, 1e-3);
+}
+
+TEST(Check, AnOddTwinGetsOneStory) {
+  Simulation world(3);
+  world.gpus[1].gb_s = 42;
+  const auto run = world.run(check);
+  EXPECT_EQ(alarms_of(run), std::vector{FindingCode::odd_one_out});
+  EXPECT_GT(result_of(run, 2).samples.size(), 10U);
+  for (const Finding& finding : run.findings)
+    EXPECT_EQ(finding.action.find("no fault"), std::string::npos);
+}
+
+TEST(Check, AJobThatStartsAfterItIsNotBlamedOnTheLink) {
+  for (const Duration start : {100ms, 900ms}) {
+    Simulation world(1);
+    world.gpus[0] = {.gb_s = 25, .busy_from = start};
+    EXPECT_EQ(alarms_of(world.run(check)), std::vector{FindingCode::gpu_busy});
+  }
+}
+
+TEST(Check, CopiesThatAreTooSmallAreNotGraded) {
+  Simulation world(1);
+  world.gpus[0].per_copy = 2us;
+  const auto run = world.run({.command = Command::check, .max_size = 4_KiB});
+  EXPECT_EQ(run.verdict, Verdict::ungraded);
+  EXPECT_NE(run.findings.at(0).message.find("too small"), std::string::npos);
 }
 
 TEST(Check, ASwingingRateDoesNotPassByLuck) {

@@ -34,22 +34,15 @@ TEST(Matrix, AmongEqualsTheGpusOwnNodeIsBest) {
   EXPECT_TRUE(cells.at(1).best);
 }
 
-TEST(Matrix, AFastSpellOfASharedHostPenalisesNoOtherNode) {
-  const auto own_cell = [](PortKind ports, double remote_factor) {
+TEST(Matrix, AHostThatDriftsSeldomMovesTheAdvice) {
+  unsigned moved = 0;
+  for (int seed = 1; seed <= 40; ++seed) {
     Simulation world(1);
-    world.ports = ports;
     world.nodes = {Simulation::node(0, {0}), Simulation::node(1, {1})};
-    world.gpus[0] = {.gb_s = 46, .node = NodeId(1), .remote_factor = remote_factor};
-    world.gpus[0].factor = [](Duration time, const StreamSpec& spec) {
-      return spec.host.node == NodeId(0) && time % 60ms < 40ms ? 1.08 : 1.0;
-    };
-    return world.run(matrix).own.get<std::optional<Matrix>>().value().cells.at(1);
-  };
-  const MatrixCell doubted = own_cell(PortKind::emulated, 1);
-  EXPECT_TRUE(doubted.equal_to_best);
-  EXPECT_FALSE(doubted.best);
-  EXPECT_FALSE(own_cell(PortKind::emulated, 1.2).equal_to_best);
-  EXPECT_FALSE(own_cell(PortKind::physical, 1).equal_to_best);
+    world.gpus[0] = {.gb_s = 46, .node = NodeId(1), .factor = stepping_levels(0.07, seed)};
+    moved += world.run(matrix).recommendations.at(0).memory_node == NodeId(1) ? 0 : 1;
+  }
+  EXPECT_LE(moved, 1U);
 }
 
 TEST(Matrix, TriesEachListedCoreWithEveryGpu) {

@@ -50,9 +50,12 @@ void SimulatedScheduler::leave() {
   Duration next = forever;
   for (const Waiter* waiter : waiters_) next = std::min(next, waiter->deadline);
   if (next == forever) std::terminate();  // a deadlock
+  for (const Pause& pause : pauses) {
+    if (next > pause.start) next = std::max(next, pause.end);
+  }
   now_ = next;
   for (Waiter* waiter : waiters_) {
-    if (waiter->deadline == next) wake(*waiter);
+    if (waiter->deadline <= next) wake(*waiter);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <list>
 
+#include "runner/case.hpp"
 #include "runner/scheduler.hpp"
 
 namespace pcie_bandwidth::runner {
@@ -16,6 +17,8 @@ class SimulatedScheduler : public Scheduler {
   void notify() override;
 
   void sleep_until(Duration time);
+
+  std::vector<Pause> pauses;  // no thread wakes within one
 
  private:
   struct Waiter {

@@ -1,5 +1,6 @@
 #include "runner/simulation.hpp"
 
+#include <random>
 #include <utility>
 
 namespace pcie_bandwidth::runner {
@@ -33,17 +34,26 @@ class SimulatedBus : public Bus {
     return offered;
   }
   Link read_link(const PciAddress& gpu) const override {
-    const LinkMode mode = world_.gpus.at(gpu.bus - 1).link(clock_.now());
+    const SimulatedGpu& card = world_.gpus.at(gpu.bus - 1);
+    const LinkMode mode = card.link(clock_.now());
     return link_over({{.port = PciAddress{.device = 1},
                        .device = gpu,
                        .port_kind = world_.ports,
                        .mode = mode,
                        .port_limit = {5, 16},
                        .device_limit = {5, 16},
-                       .rate = rate_of(mode)}});
+                       .rate = rate_of(mode),
+                       .errors = {{gpu, ErrorKind::correctable,
+                                   static_cast<std::uint64_t>(card.errors_per_second *
+                                                              seconds_in(clock_.now()))}},
+                       .settings = card.settings}});
   }
   std::optional<bool> busy(const PciAddress& gpu) const override {
-    return world_.gpus.at(gpu.bus - 1).busy;
+    const SimulatedGpu& card = world_.gpus.at(gpu.bus - 1);
+    return card.busy || clock_.now() >= card.busy_from;
+  }
+  std::optional<LinkTraffic> traffic(const PciAddress& gpu) const override {
+    return world_.gpus.at(gpu.bus - 1).foreign_traffic;
   }
 
  private:
@@ -101,7 +111,14 @@ class SimulatedStream : public Stream {
   }
 
   Checked after_batch() override { return {.intact = unchecked_}; }
-  Checked verify() override { return {}; }
+  // As long as they take on a fast link.
+  void poison_destination() override {
+    if (spec_.verify) world_.scheduler_->sleep_until(world_.scheduler_->now() + 4ms);
+  }
+  Checked verify() override {
+    world_.scheduler_->sleep_until(world_.scheduler_->now() + 8ms);
+    return {};
+  }
   HostFacts host_facts() const override {
     return {spec_.host.pinning.value_or(Pinning::own), spec_.host.node};
   }
@@ -160,6 +177,7 @@ Rate Simulation::rate_of(const Flowing& flow) const {
 }
 
 Run Simulation::run(const Request& request) {
+  scheduler_->pauses = pauses;
   Discovery found;
   for (unsigned at = 0; at < gpus.size(); ++at) {
     found.devices.push_back({.gpu = {.name = "Simulated",
@@ -167,7 +185,8 @@ Run Simulation::run(const Request& request) {
                                      .kind = gpus[at].kind,
                                      .pci = address_of(at),
                                      .numa_node = gpus[at].node,
-                                     .memory = 80_GiB},
+                                     .memory = 80_GiB,
+                                     .iommu_mode = gpus[at].iommu_mode},
                              .largest_buffer = gpus[at].largest_buffer});
   }
   Machine machine{.host = {.nodes = nodes},
@@ -211,6 +230,17 @@ Node Simulation::node(unsigned id, const std::vector<unsigned>& cores, bool has_
   for (const unsigned core : cores) node.cores.push_back(CoreId(core));
   node.allowed_cores = node.cores;
   return node;
+}
+
+std::function<double(Duration, const StreamSpec&)> stepping_levels(double deviation, int seed) {
+  constexpr Duration step = 150ms;
+  std::mt19937 random(std::abs(seed));
+  const Duration phase = step * (random() % 1000) / 1000;
+  std::vector<double> levels(256);
+  std::normal_distribution normal(0.0, deviation);
+  for (double& level : levels) level = 1 + (seed < 0 ? -1 : 1) * normal(random);
+  return
+      [=](Duration now, const StreamSpec&) { return levels[(now + phase) / step % levels.size()]; };
 }
 
 const Result& result_of(const Run& run, unsigned gpu, Direction direction) {

@@ -23,6 +23,11 @@ struct SimulatedGpu {
   Duration hangs_at = Scheduler::forever;
   Duration lost_at = Scheduler::forever;
   bool busy = false;
+  Duration busy_from = Scheduler::forever;
+  LinkTraffic foreign_traffic;
+  double errors_per_second = 0;
+  HopSettings settings;
+  std::optional<IommuMode> iommu_mode;
   GpuKind kind = GpuKind::discrete;
   Bytes largest_buffer = 16_GiB;
 };
@@ -46,6 +51,7 @@ class Simulation {
   PortKind ports = PortKind::physical;
   std::optional<MemoryLimit> memory_limit;
   Duration interrupt_at = Scheduler::forever;
+  std::vector<Pause> pauses;  // of the whole process
   Observer observer;
 
   // What happened.
@@ -70,6 +76,10 @@ class Simulation {
   std::list<Flowing> flowing_;
   bool over_ = false;
 };
+
+// A `factor` that takes a new level every 150 ms, normally distributed about 1. Seeds of opposite
+// sign give mirrored levels.
+std::function<double(Duration, const StreamSpec&)> stepping_levels(double deviation, int seed);
 
 const Result& result_of(const Run& run, unsigned gpu, Direction direction = Direction::h2d);
 std::vector<FindingCode> alarms_of(const Run& run);

@@ -49,6 +49,16 @@ TEST(Soak, TheOthersGoOnWhenOneHangs) {
   EXPECT_GE(run.soaks.at(1).elapsed, 5s);
 }
 
+TEST(Soak, PausesAreLeftOutAndNamed) {
+  Simulation world(1);
+  world.pauses = {{1s, 2s}, {3s, 12s}};
+  const auto run = world.run(soak);
+  EXPECT_EQ(run.verdict, Verdict::pass);
+  EXPECT_NEAR(seconds_in(run.soaks.at(0).elapsed), 5, 0.1);
+  EXPECT_GT(world.elapsed, 15s);
+  EXPECT_NE(run.notes.at(0).find("suspended for"), std::string::npos);
+}
+
 TEST(Timeline, AWeekStaysBoundedAndKeepsItsWorstMoment) {
   commands::Timeline timeline(commands::timeline_points_for(8));
   constexpr Duration moment = 250ms;

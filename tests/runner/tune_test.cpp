@@ -37,6 +37,25 @@ TEST(Tune, FindsThePlantedBestSettingsInTwentySeconds) {
   EXPECT_TRUE(alarms_of(run).empty());
 }
 
+TEST(Tune, RepeatsItsAdviceOnAHostThatDriftsAndSaysSo) {
+  std::vector<Bytes> sizes;
+  unsigned notes = 0;
+  for (int seed = 1; seed <= 5; ++seed) {
+    Simulation world(1);
+    world.gpus[0] = {.per_copy = 2us,
+                     .factor = [levels = stepping_levels(0.07, seed)](Duration now, auto& spec) {
+                       return levels(now, spec) * factor_of(now, spec);
+                     }};
+    const auto run = world.run({.command = Command::tune});
+    const DirectionTuning& found = run.own.get<std::vector<Tuning>>().at(0).directions.at(0);
+    EXPECT_GE(found.staging.value().threads, 2U);
+    sizes.push_back(found.size_99.value());
+    notes += run.notes.empty() ? 0 : 1;
+  }
+  EXPECT_LE(std::ranges::max(sizes) / std::ranges::min(sizes), 4U);
+  EXPECT_GE(notes, 4U);
+}
+
 TEST(Latency, IsTheTimeOfOneCopy) {
   Simulation world(1);
   world.gpus[0].per_copy = 9us;

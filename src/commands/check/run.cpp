@@ -1,32 +1,122 @@
 #include "commands/check/run.hpp"
 
-#include "runner/second_look.hpp"
+#include <algorithm>
+#include <set>
+
+#include "commands/check/pinning_trial.hpp"
+#include "commands/check/suspects.hpp"
+#include "diagnose/alarms.hpp"
 #include "runner/sizing.hpp"
+#include "runner/turns.hpp"
 
 namespace pcie_bandwidth::commands {
 
 using namespace runner;
 
-Answer run_check(Session& session) {
-  Answer answer;
-  // A second host buffer is for the other way of pinning.
-  constexpr Buffers buffers{.host = 2};
-  const Bytes capacity = choose_capacity(session, buffers, plateau_size);
-  session.expect_cases(1 + 2 * session.bindings().size());
-  const Probe probe(session, capacity, choose_span(session, buffers));
-  for (const GpuBinding& binding : session.bindings()) {
-    const Bytes size = probe.size_for(binding.gpu);
-    for (const Direction direction : both_directions) {
-      const TransferConfig copying = session.copying(flow_of(direction), size, capacity,
-                                                     probe.buffer_slots_for(binding.gpu, size));
-      session.measure(case_of({binding}, copying, session.iterations()));
+namespace {
+
+// A pilot this far above the highest mark that decides an alarm lets a short reading stand.
+constexpr double pilot_margin = 1.25;
+
+class Checker {
+ public:
+  explicit Checker(Session& session) : session_(session) {
+    // A second host buffer is for the other way of pinning.
+    constexpr Buffers buffers{.host = 2};
+    const Bytes capacity = choose_capacity(session, buffers, plateau_size);
+    session.expect_cases(1 + 4 * session.bindings().size());
+    const Probe probe(session, capacity, choose_span(session, buffers));
+    for (const GpuBinding& binding : session.bindings()) {
+      const Bytes size = probe.size_for(binding.gpu);
+      for (const Direction direction : both_directions) {
+        transfers_.push_back(
+            {binding, session.transfer(flow_of(direction), size, capacity,
+                                       probe.buffer_slots_for(binding.gpu, size))});
+      }
     }
   }
-  // Only now can each GPU be held against its twins.
-  for (std::size_t position = 0; position < session.run().results.size(); ++position) {
-    look_again_if_doubtful(session, position, capacity, OtherPinning::try_it);
+
+  Answer run() {
+    // A pilot is independent of its reading only if other work lies between them. It may come
+    // after the reading, since that is kept or replaced without a look at its level.
+    take_pilots(Flow::d2h);
+    for (const Transfer& transfer : transfers_)
+      session_.measure(transfer.plan(session_.iterations()));
+    take_pilots(Flow::h2d);
+
+    const auto doubtful = select([this](const Run& run, const Result& result) {
+      return needs_long_reading(run, result) ? std::vector{result.key.gpu()}
+                                             : odd_group(run, result);
+    });
+    read_long(doubtful);
+    // Twins are held against each other only if they were measured in turns.
+    const auto odd =
+        select([this](const Run& run, const Result& result) { return odd_group(run, result); });
+    if (!std::ranges::includes(doubtful, odd)) read_long(odd);
+
+    Answer answer;
+    answer.own.edit<diagnose::IdleTraffic>() = test_suspects(session_, transfers_);
+    return answer;
   }
-  return answer;
-}
+
+ private:
+  const Expectations& expectations() const { return session_.request().expectations; }
+
+  void take_pilots(Flow flow) {
+    for (Transfer transfer : transfers_) {
+      if (transfer.config.flow != flow) continue;
+      transfer.config.verify = false;
+      Case plan = transfer.plan(2);
+      plan.batch_time = std::chrono::milliseconds(1);
+      pilots_[transfer.route()] = session_.measure(plan, Purpose::pilot).rate();
+    }
+  }
+
+  bool needs_long_reading(const Run& run, const Result& result) {
+    const auto mark = diagnose::alarm_mark(run, result, expectations());
+    return (mark && pilots_[result.key.route] < *mark * pilot_margin) ||
+           diagnose::might_raise_alarm(run, result, expectations());
+  }
+
+  std::vector<GpuIndex> odd_group(const Run& run, const Result& result) const {
+    return diagnose::group_if_odd(run, result, expectations());
+  }
+
+  // The routes, in each result's direction, of the GPUs that `gpus_for` names for it.
+  std::set<Route> select(
+      const std::function<std::vector<GpuIndex>(const Run&, const Result&)>& gpus_for) {
+    std::set<Route> routes;
+    const Run& run = session_.run();
+    for (const Result& result : run.results) {
+      for (const GpuIndex gpu : gpus_for(run, result))
+        routes.insert(host_route(gpu, result.key.direction()));
+    }
+    return routes;
+  }
+
+  void read_long(const std::set<Route>& routes) {
+    std::vector<GpuIndex> gpus;
+    gpus.reserve(routes.size());
+    for (const Route& route : routes) gpus.push_back(route.gpu());
+    session_.look_for_other_users(gpus);
+
+    std::vector<Case> cases;
+    for (Transfer& transfer : transfers_) {
+      if (!routes.contains(transfer.route())) continue;
+      if (find_gpu(session_.run(), transfer.binding.gpu)->busy == true) continue;
+      transfer.config.pinning = choose_pinning(session_, transfer);
+      cases.push_back(transfer.plan(session_.iterations()));
+    }
+    measure_long(session_, std::move(cases));
+  }
+
+  Session& session_;
+  std::vector<Transfer> transfers_;
+  std::map<Route, std::optional<Rate>> pilots_;
+};
+
+}  // namespace
+
+Answer run_check(Session& session) { return Checker(session).run(); }
 
 }  // namespace pcie_bandwidth::commands

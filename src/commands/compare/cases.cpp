@@ -4,8 +4,8 @@
 
 #include "commands/compare/parts.hpp"
 #include "diagnose/rate_doubt.hpp"
-#include "diagnose/wander.hpp"
 #include "model/case_text.hpp"
+#include "stats/estimate.hpp"
 
 namespace pcie_bandwidth::commands {
 
@@ -93,8 +93,7 @@ std::vector<Measured> cases_of(const Run& run, const Gpu& gpu, const Run& other,
   const auto add = [&](Measured found) {
     found.command = run.command;
     found.doubt = doubt;
-    found.passed_through = is_passed_through(gpu.link);
-    found.wander = wander_allowance(gpu.link, found.speeds);
+    found.drift = stats::drift_on(gpu.link);
     const auto [position, is_new] = positions.emplace(found.name, cases.size());
     if (is_new) cases.emplace_back();
     cases[position->second] = std::move(found);

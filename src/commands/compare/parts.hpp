@@ -21,8 +21,7 @@ struct Measured {
   std::optional<Figure> figure;
   std::vector<Rate> speeds;  // the samples, such that more is better
   bool jittery = false;      // it hangs on the host's scheduling more than on the link
-  bool passed_through = false;
-  double wander = 0;
+  double drift = 0;          // on its link
   bool corrupt = false;
   std::optional<std::string_view> doubt;
   std::optional<Problem> problem;

@@ -3,7 +3,7 @@
 
 #include "commands/compare/parts.hpp"
 #include "diagnose/thresholds.hpp"
-#include "model/statistics.hpp"
+#include "stats/compare.hpp"
 
 namespace pcie_bandwidth::commands {
 
@@ -13,30 +13,27 @@ namespace {
 
 // Short copies and pageable memory vary between runs with clocks, caches and neighbours, by more
 // than the samples of any one run show.
-constexpr double jitter_allowance = 0.10;
-// Noise that could hide a tenth of the rate forbids calling two figures the same.
-constexpr double most_noise_for_same = 0.10;
-// Two sets of this many samples fail to overlap by chance once in 126 times.
-constexpr std::size_t fewest_samples_to_rank = 5;
+constexpr double drift_of_jittery = 0.07;
 
 double change_between(const Figure& before, const Figure& after) {
   if (const auto* rate = std::get_if<Rate>(&before)) return std::get<Rate>(after) / *rate - 1;
   return seconds_in(std::get<Duration>(after)) / seconds_in(std::get<Duration>(before)) - 1;
 }
 
-bool lie_apart(const std::vector<Rate>& one, const std::vector<Rate>& other) {
-  return std::min(one.size(), other.size()) >= fewest_samples_to_rank &&
-         (std::ranges::max(one) < std::ranges::min(other) ||
-          std::ranges::max(other) < std::ranges::min(one));
+// From the samples, since the runs of earlier versions state no interval.
+std::optional<stats::Estimate> estimate_of(const Measured& measured) {
+  return stats::estimate(measured.speeds, measured.jittery ? drift_of_jittery : measured.drift);
 }
 
-// A machine whose samples scatter also drifts from run to run. A steady one gets no allowance,
-// unless it is a VM: there a whole run can lie within one spell of the host.
-double drift_allowance(const Measured& before, const Measured& after) {
-  if (before.jittery || after.jittery) return jitter_allowance;
-  if (before.passed_through || after.passed_through) return run_to_run_noise;
-  const double spreads = spread(before.speeds).value_or(0) + spread(after.speeds).value_or(0);
-  return std::min(run_to_run_noise, 3 * spreads);
+std::string_view why_unsure(const Measured& before, const Measured& after, double tolerance) {
+  const auto scatter = [](const Measured& measured) {
+    const auto estimate = stats::estimate(measured.speeds);
+    return estimate ? stats::uncertainty(*estimate) : std::nullopt;
+  };
+  if (!scatter(before) || !scatter(after)) return "one sample does not show the noise";
+  return std::max(scatter(before), scatter(after)) > tolerance
+             ? "the samples are too scattered; measure for longer"
+             : "unchanged runs can differ by this much";
 }
 
 bool cache_explains_lead(const Measured& one, const Measured& other) {
@@ -60,32 +57,24 @@ std::optional<std::string_view> unfairness(const Measured& before, const Measure
 
 void weigh_figures(ComparedCase& compared, const Measured& before, const Measured& after,
                    double tolerance) {
-  const double change = change_between(*before.figure, *after.figure);
-  const double allowed = tolerance + drift_allowance(before, after);
-  const auto noise = lie_apart(before.speeds, after.speeds)
-                         ? std::optional(0.0)
-                         : noise_between(before.speeds, after.speeds);
-  const double wander = before.wander + after.wander;
-  const bool steady = std::max(noise.value_or(0), wander) <= std::max(allowed, most_noise_for_same);
-  compared.change = change;
-  compared.margin = std::max(allowed + wander, noise.value_or(0));
-  if (std::abs(change) <= tolerance && (steady || before.speeds == after.speeds)) {
+  compared.change = change_between(*before.figure, *after.figure);
+  const auto old_speed = estimate_of(before);
+  const auto new_speed = estimate_of(after);
+  auto relation = stats::Relation::unsure;
+  compared.margin = tolerance;
+  if (old_speed && new_speed) {
+    relation = stats::compare(*new_speed, *old_speed, tolerance);
+    compared.margin = tolerance + stats::chance_between(*new_speed, *old_speed).value_or(0);
+  }
+  if (relation == stats::Relation::same ||
+      (before.figure == after.figure && before.speeds == after.speeds)) {
     compared.outcome = Outcome::same;
-  } else if (!noise) {
-    compared.reason = "one sample does not show the noise";
-  } else if (std::abs(change) <= *compared.margin) {
-    if (*noise > allowed) {
-      compared.reason = "the samples are too scattered";
-    } else if (!steady || std::abs(change) > allowed) {
-      compared.reason = "the rate wandered, as it does on a shared host; measure for longer";
-    } else {
-      compared.reason = "unchanged runs can differ by this much";
-    }
+  } else if (relation == stats::Relation::unsure) {
+    compared.reason = why_unsure(before, after, tolerance);
   } else if (const auto unfair = unfairness(before, after)) {
     compared.reason = unfair;
   } else {
-    const bool faster = (change > 0) == std::holds_alternative<Rate>(*before.figure);
-    compared.outcome = faster ? Outcome::better : Outcome::worse;
+    compared.outcome = relation == stats::Relation::above ? Outcome::better : Outcome::worse;
   }
 }
 

@@ -1,6 +1,6 @@
 #include "commands/contention/sharing.hpp"
 
-#include "model/statistics.hpp"
+#include "stats/compare.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -8,13 +8,15 @@
 namespace pcie_bandwidth::commands {
 namespace {
 
+// A GPU that loses more than this of its rate is being slowed.
+constexpr double telling_loss = 0.10;
 // Up to this many units, trying every pair takes under two seconds.
 constexpr std::size_t most_units_for_every_pair = 8;
 
 // A GPU, or a group that has been found and from then on counts as one GPU with its capacity.
 struct Unit {
   std::vector<GpuIndex> gpus;
-  Rate rate;  // with nothing else copying
+  stats::Estimate rate;  // with nothing else copying
 };
 
 using Positions = std::vector<std::size_t>;
@@ -25,11 +27,18 @@ using Positions = std::vector<std::size_t>;
 class Search {
  public:
   Search(const std::vector<GpuIndex>& gpus, const MeasureJointly& measure) : measure_(measure) {
-    for (const GpuIndex gpu : gpus) {
-      alone_[gpu] = latest({gpu}).of.at(gpu);
-      units_.push_back({{gpu}, alone_[gpu]});
+    std::vector<GpuSet> sets;
+    sets.reserve(gpus.size() + 1);
+    for (const GpuIndex gpu : gpus) sets.push_back({gpu});
+    everyone_ = gpus;
+    std::ranges::sort(everyone_);
+    sets.push_back(everyone_);
+    const auto found = measure_(sets);
+    for (std::size_t at = 0; at < gpus.size(); ++at) {
+      alone_[gpus[at]] = found[at].of.at(gpus[at]);
+      units_.push_back({sets[at], alone_[gpus[at]]});
     }
-    everyone_ = gpus_of(window(0, units_.size()));
+    readings_[everyone_] = {found.back()};
   }
 
   Contention run() {
@@ -41,15 +50,17 @@ class Search {
       }
     }
     const JointRates& together = latest(everyone_);
-    Contention found{.total = together.total, .groups = groups_};
-    for (const auto& [gpu, rate] : alone_) found.shares.push_back({gpu, rate, together.of.at(gpu)});
+    Contention found{.total = together.total.median, .groups = groups_};
+    for (const auto& [gpu, rate] : alone_)
+      found.shares.push_back({gpu, rate.median, together.of.at(gpu).median});
     return found;
   }
 
  private:
-  static Rate sum(const std::map<GpuIndex, Rate>& rates, const std::vector<GpuIndex>& gpus) {
-    Rate total;
-    for (const GpuIndex gpu : gpus) total += rates.at(gpu);
+  static stats::Estimate sum(const std::map<GpuIndex, stats::Estimate>& rates,
+                             const std::vector<GpuIndex>& gpus) {
+    stats::Estimate total = stats::exactly({});
+    for (const GpuIndex gpu : gpus) total = total + rates.at(gpu);
     return total;
   }
 
@@ -69,24 +80,38 @@ class Search {
 
   const JointRates& latest(const std::vector<GpuIndex>& gpus) {
     auto& readings = readings_[gpus];
-    if (readings.empty()) readings.push_back(measure_(gpus));
+    if (readings.empty()) readings.push_back(measure_({gpus}).front());
     return readings.back();
   }
 
-  bool any_slowed(const Positions& positions, const JointRates& rates) const {
+  bool looks_slowed(const Positions& positions, const JointRates& rates) const {
     return std::ranges::any_of(positions, [&](std::size_t at) {
-      return sum(rates.of, units_[at].gpus) < units_[at].rate * unhindered_share;
+      return sum(rates.of, units_[at].gpus).median < units_[at].rate.median * (1 - telling_loss);
     });
   }
 
-  // Only units that lost something among all can lose among fewer. A loss must show twice.
+  // An uneven arbiter scatters each GPU's samples, but not their total.
+  bool is_shown_slowed(const Positions& positions, const JointRates& rates) const {
+    const auto below = [](const stats::Estimate& together, const stats::Estimate& alone) {
+      return stats::compare(together, alone, telling_loss) == stats::Relation::below;
+    };
+    stats::Estimate demand = stats::exactly({});
+    for (const std::size_t at : positions) {
+      if (below(sum(rates.of, units_[at].gpus), units_[at].rate)) return true;
+      demand = demand + units_[at].rate;
+    }
+    return below(rates.total, demand);
+  }
+
+  // Only units that lost something among all can lose among fewer. A fresh reading must show the
+  // loss.
   bool contend(const Positions& positions) {
-    if (positions.size() < 2 || !any_slowed(positions, latest(everyone_))) return false;
+    if (positions.size() < 2 || !looks_slowed(positions, latest(everyone_))) return false;
     const auto gpus = gpus_of(positions);
-    if (!any_slowed(positions, latest(gpus))) return false;
+    if (!looks_slowed(positions, latest(gpus))) return false;
     auto& readings = readings_[gpus];
-    if (readings.size() == 1) readings.push_back(measure_(gpus));
-    return any_slowed(positions, readings.front()) && any_slowed(positions, readings.back());
+    if (readings.size() == 1) readings.push_back(measure_({gpus}).front());
+    return looks_slowed(positions, readings.front()) && is_shown_slowed(positions, readings.back());
   }
 
   // Drops units, many at a time and then fewer, as long as the rest still contend.
@@ -138,10 +163,11 @@ class Search {
     // A member that already moved as much as the whole was only a part of this group.
     for (const std::size_t at : members) {
       std::erase_if(groups_, [&](const SharingGroup& inner) {
-        return inner.gpus == units_[at].gpus && inner.capacity >= rates.total * unhindered_share;
+        return inner.gpus == units_[at].gpus &&
+               inner.capacity >= rates.total.median * (1 - telling_loss);
       });
     }
-    groups_.push_back({gpus, rates.total, sum(alone_, gpus)});
+    groups_.push_back({gpus, rates.total.median, sum(alone_, gpus).median});
     units_[members.front()] = {gpus, sum(rates.of, gpus)};
     for (auto at = members.rbegin(); at + 1 != members.rend(); ++at) {
       units_.erase(units_.begin() + static_cast<long>(*at));
@@ -150,7 +176,7 @@ class Search {
 
   const MeasureJointly& measure_;
   std::map<std::vector<GpuIndex>, std::vector<JointRates>> readings_;
-  std::map<GpuIndex, Rate> alone_;
+  std::map<GpuIndex, stats::Estimate> alone_;
   std::vector<GpuIndex> everyone_;
   std::vector<Unit> units_;
   std::vector<SharingGroup> groups_;

@@ -4,16 +4,19 @@
 #include <map>
 
 #include "model/contention.hpp"
+#include "stats/estimate.hpp"
 
 namespace pcie_bandwidth::commands {
 
 struct JointRates {
-  std::map<GpuIndex, Rate> of;
-  Rate total;
+  std::map<GpuIndex, stats::Estimate> of;
+  stats::Estimate total;
 };
 
-// Measures these GPUs, listed in ascending order, all at once.
-using MeasureJointly = std::function<JointRates(const std::vector<GpuIndex>&)>;
+using GpuSet = std::vector<GpuIndex>;  // in ascending order
+
+// Measures the GPUs of each set all at once, and the sets in turns.
+using MeasureJointly = std::function<std::vector<JointRates>(const std::vector<GpuSet>&)>;
 
 // Finds who slows whom. `gpus` comes in the order of the bus, because neighbours are the likeliest
 // to share; others are found too, in more cases.

@@ -21,12 +21,12 @@ constexpr unsigned most_samples = 1'000'000;
 
 Case case_for(const Session& session, const GpuBinding& binding, LatencyKind kind) {
   const bool chase = kind == LatencyKind::host_read;
-  TransferConfig copying =
-      session.copying(kind == LatencyKind::d2h ? Flow::d2h : Flow::h2d, word, chain_size);
-  copying.method = chase ? Method::host_read : Method::blocking_copy;
+  TransferConfig config =
+      session.transfer(kind == LatencyKind::d2h ? Flow::d2h : Flow::h2d, word, chain_size);
+  config.method = chase ? Method::host_read : Method::blocking_copy;
   const unsigned samples =
       session.iterations() * (chase ? chases_per_iteration : copies_per_iteration);
-  Case plan = case_of({binding}, copying, std::min(samples, most_samples));
+  Case plan = case_of({binding}, config, std::min(samples, most_samples));
   plan.label = fmt::format("GPU {}, {}", binding.gpu, name_of(kind));
   if (!chase) plan.batch_time = {};
   return plan;

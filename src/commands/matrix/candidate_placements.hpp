@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/matrix.hpp"
 #include "runner/session.hpp"
 
 namespace pcie_bandwidth::commands {
@@ -9,11 +10,12 @@ namespace pcie_bandwidth::commands {
 std::vector<runner::GpuBinding> candidate_placements(const runner::Session& session,
                                                      const runner::GpuBinding& usual);
 
-// Measures a GPU from each binding, copying in each flow, and ranks the bindings. Slower ones are
-// measured twice.
-std::vector<MatrixCell> compare_columns(runner::Session& session,
-                                        const std::vector<runner::GpuBinding>& columns,
-                                        const std::vector<Flow>& flows,
-                                        runner::TransferConfig copying);
+// Measures a GPU from each candidate in turns, copying in each flow, and ranks the candidates.
+// `taken` are the cores that other GPUs have been given.
+std::vector<MatrixCell> compare_placements(runner::Session& session,
+                                           const std::vector<runner::GpuBinding>& candidates,
+                                           const std::vector<Flow>& flows,
+                                           runner::TransferConfig config, Purpose purpose,
+                                           const std::vector<CoreId>& taken = {});
 
 }  // namespace pcie_bandwidth::commands

@@ -5,9 +5,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "commands/measure/sweeps.hpp"
 #include "model/errors.hpp"
-#include "runner/rates.hpp"
-#include "runner/second_look.hpp"
 #include "runner/sizing.hpp"
 
 namespace pcie_bandwidth::commands {
@@ -26,9 +25,9 @@ std::vector<TransferConfig> methods_of(const Session& session) {
   for (const Engine engine : session.request().engines) {
     for (const Memory memory : session.request().memories) {
       if (engine == Engine::kernel && memory == Memory::pageable) continue;
-      TransferConfig& copying = methods.emplace_back(session.copying({}, {}, {}));
-      copying.method = engine == Engine::kernel ? Method::kernel_copy : Method::queued_copy;
-      copying.memory = memory;
+      TransferConfig& config = methods.emplace_back(session.transfer({}, {}, {}));
+      config.method = engine == Engine::kernel ? Method::kernel_copy : Method::queued_copy;
+      config.memory = memory;
     }
   }
   if (methods.empty()) {
@@ -71,24 +70,18 @@ Answer run_measure(Session& session) {
   const Buffers buffers{channels * static_cast<unsigned>(methods.size()), channels};
   const auto sizes = sizes_of(request, size_limit(session, buffers));
 
-  Run& run = session.run();
   session.expect_cases(methods.size() * flows.size() * sizes.size());
-  for (TransferConfig copying : methods) {
+  for (TransferConfig config : methods) {
     for (const Flow flow : flows) {
       for (const Bytes size : sizes) {
-        copying.flow = flow;
-        copying.size = size;
-        copying.capacity = sizes.back();
-        session.measure(case_of(session.bindings(), copying, session.iterations()));
-      }
-      // The largest size speaks for the link, so that is the one to be sure of.
-      if (!run.results.empty()) {
-        look_again_if_doubtful(session, run.results.size() - 1, sizes.back(),
-                               OtherPinning::leave_it);
+        config.flow = flow;
+        config.size = size;
+        config.capacity = sizes.back();
+        session.measure(case_of(session.bindings(), config, session.iterations()));
       }
     }
   }
-  answer.own.edit<std::vector<Sweep>>() = sweeps_of(run.results);
+  answer.own.edit<std::vector<Sweep>>() = sweeps_of(session.run().results);
   return answer;
 }
 

@@ -8,9 +8,10 @@
 #include "commands/soak/soak_log.hpp"
 #include "diagnose/diagnose.hpp"
 #include "model/errors.hpp"
-#include "model/statistics.hpp"
 #include "runner/rates.hpp"
 #include "runner/sizing.hpp"
+#include "runner/turns.hpp"
+#include "stats/compare.hpp"
 
 namespace pcie_bandwidth::commands {
 
@@ -29,43 +30,57 @@ constexpr std::uint64_t most_transfers_per_turn = 4096;
 // Each turn needs up to three host and four device buffers, and the trials two of each.
 constexpr Buffers buffers{.host = 5, .device = 6};
 
-// The GPUs that lose bandwidth to the others, twice in a row.
+// A GPU that loses more than this beside the others is not graded by its link.
+constexpr double telling_loss = 0.10;
+
+stats::Estimate rate_of(const CaseResults& trial, GpuIndex gpu) {
+  stats::Estimate sum = stats::exactly({});
+  for (const Result& result : trial.streams) {
+    if (result.key.gpu() == gpu && result.rate) sum = sum + *stats::estimate(result.samples);
+  }
+  return sum;
+}
+
+// The GPUs that lose bandwidth to the others.
 std::set<GpuIndex> find_slowed(Session& session, const Probe& probe, Bytes capacity,
                                bool both_ways) {
   std::set<GpuIndex> slowed;
-  if (session.bindings().size() < 2) return slowed;
+  const auto bindings = session.bindings();
+  if (bindings.size() < 2) return slowed;
   for (const Flow flow : both_ways ? std::vector{Flow::bidir} : std::vector{Flow::h2d, Flow::d2h}) {
-    const auto trial = [&](const std::vector<GpuBinding>& bindings,
-                           std::map<GpuIndex, Rate>& best) {
-      Case plan = case_of(bindings, session.copying(flow, capacity, capacity), 5);
+    const auto trial = [&](const std::vector<GpuBinding>& some) {
+      Case plan = case_of(some, session.transfer(flow, capacity, capacity), 2);
       plan.label = "setting up";
       for (StreamPlan& stream : plan.streams) {
         stream.spec.size = probe.size_for(stream.gpu, 3ms);
         stream.spec.buffer_slots = probe.buffer_slots_for(stream.gpu, stream.spec.size);
         stream.spec.verify = false;
       }
-      std::map<GpuIndex, Rate> rates;
-      for (const Result& result : results_of(session.execute(plan), *plan.samples)) {
-        rates[result.key.gpu()] += result.rate.value_or(Rate{});
-      }
-      for (const auto& [gpu, rate] : rates) best[gpu] = std::max(best[gpu], rate);
+      return plan;
     };
-    std::map<GpuIndex, Rate> alone;
-    std::map<GpuIndex, Rate> together;
-    trial(session.bindings(), together);
-    for (const GpuBinding& binding : session.bindings()) trial({binding}, alone);
-    trial(session.bindings(), together);
-    for (const auto& [gpu, rate] : together) {
-      if (rate < alone[gpu] * unhindered_share) slowed.insert(gpu);
+    std::vector trials{trial(bindings)};
+    for (const GpuBinding& binding : bindings) trials.push_back(trial({binding}));
+    const auto found = measure_in_turns(session, trials, {.fewest = 3}, Purpose::trial);
+    for (std::size_t at = 0; at < bindings.size(); ++at) {
+      const GpuIndex gpu = bindings[at].gpu;
+      const auto together = rate_of(found.front(), gpu);
+      const auto alone = rate_of(found[at + 1], gpu);
+      // In doubt the medians decide, since a missed loss would later be blamed on the link.
+      const auto relation = stats::compare(together, alone, telling_loss);
+      if (relation == stats::Relation::below ||
+          (relation == stats::Relation::unsure &&
+           together.median < alone.median * (1 - telling_loss))) {
+        slowed.insert(gpu);
+      }
     }
   }
   return slowed;
 }
 
 Case round_trips(const Session& session, const Probe& probe, Bytes turn_limit, bool both_ways) {
-  TransferConfig copying = session.copying(Flow::d2h, {}, {});
-  copying.method = both_ways ? Method::round_trip_both_ways : Method::round_trip;
-  Case plan = case_of(session.bindings(), copying, std::nullopt);
+  TransferConfig config = session.transfer(Flow::d2h, {}, {});
+  config.method = both_ways ? Method::round_trip_both_ways : Method::round_trip;
+  Case plan = case_of(session.bindings(), config, std::nullopt);
   plan.batch_time = {};
   for (StreamPlan& stream : plan.streams) {
     StreamSpec& spec = stream.spec;
@@ -89,9 +104,8 @@ class Soaking {
   }
 
   bool supervise(CaseRecord& record) {
-    session_.refresh_links();
     absorb(record);
-    const Duration elapsed = now() - *record.began;
+    const Duration elapsed = time_under_load(record, now());
     const Duration duration = session_.request().duration;
     session_.observer().progress(live_rates(), seconds_in(elapsed) / seconds_in(duration));
     if (elapsed >= next_checkpoint_ && elapsed < duration) {
@@ -104,22 +118,29 @@ class Soaking {
   void absorb(CaseRecord& record) {
     for (StreamRecord& stream : record.streams) {
       const GpuIndex gpu = stream.plan.gpu;
-      logs_.at(gpu).absorb(record, stream, find_gpu(session_.run(), gpu)->link, now());
+      logs_.at(gpu).absorb(record, stream, session_.link_of(gpu), now());
     }
   }
 
-  void write(const CaseRecord& record, Run& run) const {
+  Answer answer(const CaseRecord& record) const {
+    Answer answer;
     for (const StreamRecord& stream : record.streams)
-      logs_.at(stream.plan.gpu).write(record, stream, run);
+      logs_.at(stream.plan.gpu).write(record, stream, answer);
+    if (const Duration paused = time_paused(record, now()); paused > Duration{}) {
+      answer.notes.push_back(
+          fmt::format("The program was suspended for {} in all. Those pauses are left out of the "
+                      "rates and of the duration.",
+                      to_string(paused)));
+    }
+    return answer;
   }
 
  private:
   Duration now() const { return session_.machine().scheduler->now(); }
 
   void checkpoint(const CaseRecord& record) {
-    Run run = session_.run();
+    Run run = session_.answered(answer(record));
     run.complete = false;
-    write(record, run);
     for (const StreamRecord& stream : record.streams) {
       if (stream.problem && ends_gpu(stream.problem->kind))
         find_gpu(run, stream.plan.gpu)->failure = stream.problem;
@@ -149,7 +170,6 @@ class Soaking {
 }  // namespace
 
 Answer run_soak(Session& session) {
-  Answer answer;
   const bool both_ways = std::ranges::count(session.request().flows, Flow::bidir) > 0;
   const Bytes capacity = choose_capacity(session, buffers, plateau_size);
   if (capacity > largest_transfer) {
@@ -158,7 +178,7 @@ Answer run_soak(Session& session) {
   }
   const Bytes turn_limit = std::min(largest_turn, size_limit(session, buffers).size / 2);
   // The set-up is too short a part of a soak to count towards its progress.
-  session.expect_cases(SIZE_MAX);
+  session.expect_cases(SIZE_MAX / 2);
   // Only the trials of several GPUs need a span. A round trip has two turns' worth of buffers.
   const Probe probe(session, capacity,
                     session.bindings().size() > 1 ? choose_span(session, buffers) : capacity);
@@ -169,8 +189,7 @@ Answer run_soak(Session& session) {
   plan.supervise = [&](CaseRecord& record) { return soaking.supervise(record); };
   CaseRecord record = session.execute_once(plan);
   soaking.absorb(record);
-  soaking.write(record, session.run());
-  return answer;
+  return soaking.answer(record);
 }
 
 }  // namespace pcie_bandwidth::commands

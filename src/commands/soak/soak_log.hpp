@@ -2,9 +2,14 @@
 
 #include "commands/soak/timeline.hpp"
 #include "model/run.hpp"
+#include "runner/answer.hpp"
 #include "runner/case.hpp"
 
 namespace pcie_bandwidth::commands {
+
+// Both count from the start of the copying until `time`.
+Duration time_paused(const runner::CaseRecord& record, Duration time);
+Duration time_under_load(const runner::CaseRecord& record, Duration time);
 
 // Turns one GPU's turns, as they come, into its timeline and results.
 class SoakLog {
@@ -16,8 +21,9 @@ class SoakLog {
   void absorb(runner::CaseRecord& record, runner::StreamRecord& stream, const Link& link,
               Duration now);
 
-  // Adds the GPU's soak and results to the run.
-  void write(const runner::CaseRecord& record, const runner::StreamRecord& stream, Run& run) const;
+  // Adds the GPU's soak and measurements to the answer.
+  void write(const runner::CaseRecord& record, const runner::StreamRecord& stream,
+             runner::Answer& answer) const;
 
   std::optional<Rate> latest_rate(Direction direction) const;
 

@@ -38,16 +38,22 @@ std::string why_no_link(const Gpu& gpu) {
 
 // A low rate that something other than the link could explain. A high one needs no excuse.
 std::optional<Obstacle> excuse_for(const GpuUnderTest& tested, const Result& result) {
-  const auto& [run, gpu, expected_link, min_rate] = tested;
-  if (result.key.bidirectional || !is_undisturbed(run, gpu, result) ||
-      *result.rate / *gpu.link.rate >= threshold::warn_share) {
-    return std::nullopt;
+  const Run& run = tested.run;
+  const Gpu& gpu = tested.gpu;
+  if (result.key.bidirectional || !result.rate) return std::nullopt;
+  const double share = *result.rate / *reference_link_rate(tested);
+  if (share >= threshold::warn_share) return std::nullopt;
+  if (!is_large(run, gpu, result.key.size)) {
+    return Obstacle{
+        fmt::format("copies of {} are too small to fill its link", to_string(result.key.size)),
+        "Run it again without --max-size."};
   }
+  if (!is_undisturbed(run, gpu, result)) return std::nullopt;
   if (is_remote(run, gpu, result)) {
     return Obstacle{"it was fed from a far NUMA node, which may be why it is slow",
                     "Measure it from its own node; 'topology' lists the cores."};
   }
-  if (!has_unread_hop(gpu.link)) return std::nullopt;
+  if (!gpu.link.rate || !has_unread_hop(gpu.link)) return std::nullopt;
   return Obstacle{"a link above it cannot be read, and may be why it is slow"};
 }
 
@@ -62,12 +68,13 @@ std::optional<Obstacle> obstacle_to_grading(const GpuUnderTest& tested) {
                       "Remove that cause and run again."};
     }
   }
-  if (tested.expected_link && !gpu.link.rate) {
+  const bool by_model = !tested.min_rate && reference_link_rate(tested);
+  if (tested.expected_link && !gpu.link.rate && !by_model) {
     return Obstacle{"--expect-link cannot be checked, since " + why_no_link(gpu),
                     "Use --min-rate in its place."};
   }
   if (tested.min_rate) return std::nullopt;
-  if (!gradable_link_rate(gpu)) return Obstacle{why_no_link(gpu)};
+  if (!reference_link_rate(tested)) return Obstacle{why_no_link(gpu)};
   if (!gpu.pins_memory) {
     return Obstacle{"its runtime copies through the CPU, which is slower than the link",
                     "Install the OpenCL driver of the card's maker, or give 'check' a --min-rate."};

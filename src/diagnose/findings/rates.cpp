@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "diagnose/causes.hpp"
 #include "diagnose/findings/findings.hpp"
 #include "diagnose/findings/wording.hpp"
 #include "diagnose/grading.hpp"
@@ -12,10 +13,9 @@
 namespace pcie_bandwidth::diagnose {
 namespace {
 
-// A soak is its own repetition, and a `check` that came to its end has repeated what it doubted.
+// No alarm rests on a single sample, or on a `check` that was stopped before its long readings.
 bool is_confirmed(const Run& run, const Result& result) {
-  return !result.other_readings.empty() || run.command == Command::soak ||
-         (run.command == Command::check && run.complete);
+  return result.low && (run.complete || !run.soaks.empty());
 }
 
 // The one to hold against the link or --min-rate, which applies however the copy was made.
@@ -27,27 +27,63 @@ const Result* result_to_grade(const GpuUnderTest& tested, Direction direction) {
   return found == results.end() ? nullptr : *found;
 }
 
-std::string advice_on_slowness(const GpuUnderTest& tested, Severity severity) {
-  if (severity == Severity::info) {
-    return fmt::format("Nothing is broken, though the best hosts reach over {} of the link's rate.",
-                       percent(threshold::best_share));
-  }
-  if (tested.min_rate && gradable_link_rate(tested.gpu) && tested.min_rate > tested.gpu.link.rate) {
-    return fmt::format("No more than {} can cross its {} link: use a faster slot, or demand less.",
-                       to_string(*tested.gpu.link.rate), to_string(tested.gpu.link.mode));
-  }
-  const auto hops = real_hops_upwards(tested.gpu.link);
+// What is left to try where the run has not shown the cause.
+std::string untested_suspects(const GpuUnderTest& tested, const Explanation& seen) {
+  const Gpu& gpu = tested.gpu;
+  const auto hops = real_hops_upwards(gpu.link);
   if (hops.empty() || !port_is_known(*hops.back())) {
-    return "The path above the GPU is hidden, as in a VM, so the cause may be on the host: a "
-           "narrower or shared uplink, or memory on a far NUMA node. Run 'check' there, or send "
-           "this result to whoever runs it.";
+    return fmt::format(
+        "The path above the GPU is hidden, as in a VM, so the cause may be on the host: a narrower "
+        "or shared uplink{}. Run 'check' there, or send this result to whoever runs it.",
+        seen.memory_ruled_out ? "" : ", or memory on a far NUMA node");
   }
-  return "Run 'matrix' to rule out NUMA placement and 'soak' to look for link errors. Then check "
-         "that every memory channel is populated, and the IOMMU and power settings in the BIOS.";
+  std::vector<std::string_view> steps;
+  if (tested.run.host.nodes.size() > 1)
+    steps.emplace_back("Run 'matrix' to try the other NUMA nodes.");
+  if (!seen.memory_ruled_out) steps.emplace_back("Check that every memory channel is populated.");
+  if (!errors_along(gpu.link.hops))
+    steps.emplace_back(
+        "No error counter can be read here, so try the card in another slot, without a riser.");
+  steps.emplace_back(gpu.iommu_mode ? "Check the power settings in the BIOS."
+                                    : "Check the IOMMU and power settings in the BIOS.");
+  return fmt::format("{}", fmt::join(steps, " "));
+}
+
+std::string advice_on_slowness(const GpuUnderTest& tested, Severity severity,
+                               const Explanation& seen, bool behind_twins) {
+  const Gpu& gpu = tested.gpu;
+  if (tested.min_rate && gradable_link_rate(gpu) && tested.min_rate > gpu.link.rate) {
+    return fmt::format("No more than {} can cross its {} link: use a faster slot, or demand less.",
+                       to_string(*gpu.link.rate), to_string(gpu.link.mode));
+  }
+  if (seen.cause || (severity == Severity::info && !seen.action.empty())) return seen.action;
+  const std::string lead = seen.action.empty() ? "" : seen.action + ' ';
+  if (behind_twins)
+    return lead + "GPUs like it on this host are faster, so start with its odd-one-out finding.";
+  if (severity != Severity::info) return lead + untested_suspects(tested, seen);
+  return fmt::format("This is no fault, though the best hosts reach over {} of the link's rate.",
+                     percent(threshold::best_share));
+}
+
+std::string yardstick_of(const GpuUnderTest& tested) {
+  const Gpu& gpu = tested.gpu;
+  if (tested.min_rate) return "but --min-rate demands " + to_string(*tested.min_rate);
+  const auto rate = to_string(*reference_link_rate(tested));
+  if (gpu.link.rate)
+    return fmt::format("of the {} that its {} link carries", rate, to_string(gpu.link.mode));
+  return fmt::format("of the {} that this model's {} link carries; its real link is hidden", rate,
+                     to_string(gpu.model_link));
+}
+
+// Twins are measured in turns only by the commands that give a verdict.
+std::optional<Rate> rate_of_faster_twins(const GpuUnderTest& tested, const Result& result) {
+  if (!gives_verdict(tested.run) || !is_confirmed(tested.run, result)) return std::nullopt;
+  return outrun_by(tested, result);
 }
 
 std::optional<Swings> swings_of(const GpuUnderTest& tested, const Result& result) {
-  const auto& [run, gpu, expected_link, min_rate] = tested;
+  const Run& run = tested.run;
+  const Gpu& gpu = tested.gpu;
   if (const Soak* soak = soak_of(run, gpu)) {
     if (!is_undisturbed(run, gpu, result)) return std::nullopt;
     return swings_in(*soak, result.key.direction());
@@ -78,27 +114,40 @@ void find_impossible_rate(const GpuUnderTest& tested, Findings& findings) {
 }
 
 void find_slow_transfer(const GpuUnderTest& tested, Findings& findings) {
-  const Gpu& gpu = tested.gpu;
-  if (!rates_count(tested.run, gpu)) return;
+  if (!rates_count(tested.run, tested.gpu)) return;
   Sightings seen;
+  std::vector<const Result*> slow;
   Severity worst = Severity::info;
+  std::string close_calls;
+  bool behind_twins = false;
   for (const Direction direction : both_directions) {
     const Result* const result = result_to_grade(tested, direction);
-    const auto severity = result == nullptr ? std::nullopt : slowness_of(tested, *result);
-    if (!severity || (severity != Severity::info && !is_confirmed(tested.run, *result))) continue;
-    worst = std::max(worst, *severity);
-    const auto share = tested.min_rate ? "" : " (" + percent(*result->rate / *gpu.link.rate) + ")";
+    const auto shortfall = result == nullptr ? std::nullopt : shortfall_of(tested, *result);
+    if (!shortfall) continue;
+    const auto [mark, severity] = shortfall->mark;
+    if (severity != Severity::info && !is_confirmed(tested.run, *result)) continue;
+    worst = std::max(worst, severity);
+    slow.push_back(result);
+    behind_twins |= rate_of_faster_twins(tested, *result).has_value();
+    const auto share =
+        tested.min_rate ? "" : " (" + percent(*result->rate / *reference_link_rate(tested)) + ")";
     seen.add(direction, to_string(*result->rate) + share);
+    if (shortfall->close && severity != Severity::info) {
+      close_calls += fmt::format(
+          " It was close: the true rate {} lies between {} and {}, and the limit is {}.",
+          direction_text(direction), gb_s_text(*result->low), to_string(*result->high),
+          to_string(mark));
+    }
   }
   if (seen.empty()) return;
-  const auto yardstick = tested.min_rate
-                             ? "but --min-rate demands " + to_string(*tested.min_rate)
-                             : fmt::format("of the {} that its {} link carries",
-                                           to_string(*gpu.link.rate), to_string(gpu.link.mode));
-  findings.push_back(seen.directed(
-      finding_about(gpu, FindingCode::slow_transfer, worst,
-                    fmt::format("{} moves {}, {}.", label_of(gpu), seen.text(), yardstick),
-                    advice_on_slowness(tested, worst))));
+  const Explanation why = explain_slowness(tested, slow);
+  Finding finding = finding_about(
+      tested.gpu, FindingCode::slow_transfer, worst,
+      fmt::format("{} moves {}, {}.{}{}{}", label_of(tested.gpu), seen.text(), yardstick_of(tested),
+                  close_calls, why.evidence.empty() ? "" : " ", why.evidence),
+      advice_on_slowness(tested, worst, why, behind_twins));
+  finding.cause = why.cause;
+  findings.push_back(seen.directed(std::move(finding)));
 }
 
 void find_unsteady_rate(const GpuUnderTest& tested, Findings& findings) {
@@ -128,8 +177,8 @@ void find_odd_one_out(const GpuUnderTest& tested, Findings& findings) {
   Sightings seen;
   for (const Direction direction : both_directions) {
     const Result* const result = best_fair_result(tested.run, tested.gpu, direction);
-    if (result == nullptr || !is_confirmed(tested.run, *result)) continue;
-    if (const auto typical = outrun_by(tested, *result)) {
+    if (result == nullptr) continue;
+    if (const auto typical = rate_of_faster_twins(tested, *result)) {
       seen.add(direction, fmt::format("{} against {} ({} less)", gb_s_text(*result->rate),
                                       to_string(*typical), percent(1 - *result->rate / *typical)));
     }

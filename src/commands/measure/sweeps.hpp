@@ -1,0 +1,11 @@
+#pragma once
+
+#include <vector>
+
+#include "model/result.hpp"
+
+namespace pcie_bandwidth::commands {
+
+std::vector<Sweep> sweeps_of(const std::vector<Result>& results);
+
+}  // namespace pcie_bandwidth::commands

@@ -1,0 +1,227 @@
+#include "commands/tune/tuner.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "runner/turns.hpp"
+#include "stats/compare.hpp"
+
+namespace pcie_bandwidth::commands {
+
+using namespace runner;
+using stats::Relation;
+using stats::worthwhile_gain;
+
+namespace {
+
+constexpr Bytes smallest_size = 4_KiB;
+constexpr unsigned sweep_samples = 10;
+constexpr unsigned pinning_samples = 5;
+constexpr unsigned confirming_samples = 15;
+constexpr unsigned most_threads = 32;
+// A host that scatters by more than this cannot show which size falls a few percent short.
+constexpr double most_unsteadiness = 0.05;
+
+bool wins(const std::optional<stats::Estimate>& one, const std::optional<stats::Estimate>& other) {
+  return one && other && stats::compare(*one, *other, worthwhile_gain) == Relation::above;
+}
+
+Rate median_or_zero(const std::optional<stats::Estimate>& estimate) {
+  return estimate ? estimate->median : Rate{};
+}
+
+}  // namespace
+
+Tuning Tuner::tune() {
+  Tuning tuning{.gpu = binding_.gpu,
+                .buffer = buffer_,
+                .pin_time = pin_time(),
+                .node = binding_.node,
+                .cores = binding_.helper_cores};
+  for (const Direction direction : both_directions) {
+    flow_ = flow_of(direction);
+    DirectionTuning& found = tuning.directions.emplace_back(DirectionTuning{direction});
+    const auto [dma, kernel] = sweep();
+    find_knees(dma, found);
+    weigh_engines(dma, kernel, found);
+    if (!dma.empty()) weigh_pageable(tuning.pin_time, found);
+    // The largest size is beyond the CPU's cache, if the link is fast enough for that to matter.
+    found.peak = measure(transfer(buffer_), confirming_samples).rate();
+    if (!kernel.empty())
+      found.kernel_peak =
+          measure(transfer(buffer_, Method::kernel_copy), confirming_samples).rate();
+  }
+
+  flow_ = Flow::bidir;
+  if (const auto total = measure(transfer(buffer_), confirming_samples).total) {
+    tuning.bidirectional = total->median;
+    const auto h2d = tuning.directions.front().peak;
+    const auto d2h = tuning.directions.back().peak;
+    if (h2d && d2h) tuning.overlap_gain = (total->median / *h2d + total->median / *d2h) / 2;
+  }
+  if (unsteadiness_ > most_unsteadiness) {
+    session_.note(fmt::format(
+        "The rates of GPU {} varied by up to {:.0f}% during the search, so this host is too "
+        "unsteady to tell smaller differences apart. Larger sizes or more threads may still gain "
+        "that much.",
+        binding_.gpu, 100 * unsteadiness_));
+  }
+  return tuning;
+}
+
+TransferConfig Tuner::transfer(Bytes size, Method method, Memory memory) const {
+  TransferConfig config = session_.transfer(flow_, size, buffer_);
+  config.method = method;
+  config.memory = memory;
+  return config;
+}
+
+TransferConfig Tuner::staged(Staging staging) const {
+  TransferConfig config = transfer(buffer_, Method::staged_copy, Memory::pageable);
+  config.staging = staging;
+  return config;
+}
+
+CaseResults Tuner::measure(const TransferConfig& config, unsigned samples, Purpose purpose) {
+  return session_.measure(case_of({binding_}, config, samples), purpose);
+}
+
+Tuner::Estimates Tuner::in_turns(const std::vector<TransferConfig>& candidates, unsigned samples) {
+  std::vector<Case> cases;
+  cases.reserve(candidates.size());
+  for (const TransferConfig& config : candidates)
+    cases.push_back(case_of({binding_}, config, samples));
+  Estimates estimates;
+  for (const CaseResults& results : measure_side_by_side(session_, std::move(cases))) {
+    estimates.push_back(results.estimate());
+  }
+  return estimates;
+}
+
+std::optional<Duration> Tuner::pin_time() {
+  const auto pinning =
+      transfer(std::min(smallest_size, buffer_), Method::pin_and_unpin, Memory::pageable);
+  for (const Result& result : measure(pinning, pinning_samples, Purpose::pilot).streams) {
+    if (result.rate && result.verified == true) return result.rate->time_for(buffer_);
+  }
+  return std::nullopt;
+}
+
+std::pair<Tuner::Curve, Tuner::Curve> Tuner::sweep() {
+  const Bytes first = std::min(smallest_size, buffer_);
+  const bool with_kernel =
+      measure(transfer(first, Method::kernel_copy), 2, Purpose::pilot).rate().has_value();
+  std::vector<TransferConfig> candidates;
+  for (Bytes size = first; size <= buffer_; size = size * 2) {
+    candidates.push_back(transfer(size));
+    // One refusal of a kernel is enough to say why.
+    if (with_kernel || size == first) candidates.push_back(transfer(size, Method::kernel_copy));
+  }
+  const Estimates rates = in_turns(candidates, sweep_samples);
+  std::pair<Curve, Curve> curves;
+  for (std::size_t at = 0; at < rates.size(); ++at) {
+    Curve& curve = candidates[at].method == Method::kernel_copy ? curves.second : curves.first;
+    if (rates[at]) curve.emplace(candidates[at].size, *rates[at]);
+  }
+  return curves;
+}
+
+void Tuner::find_knees(const Curve& curve, DirectionTuning& found) {
+  if (curve.empty()) return;
+  const stats::Estimate& plateau = curve.rbegin()->second;
+  unsteadiness_ = std::max(unsteadiness_, stats::uncertainty(plateau).value_or(0));
+  const auto smallest_not_short_by = [&](double share) {
+    return std::ranges::find_if(curve,
+                                [&](const auto& point) {
+                                  return stats::compare(point.second, plateau, share) !=
+                                         Relation::below;
+                                })
+        ->first;
+  };
+  found.size_90 = smallest_not_short_by(0.10);
+  found.size_99 = smallest_not_short_by(0.01);
+}
+
+// Measures each beside the driver's copies of the same size, and keeps those that beat them.
+std::vector<KernelWin> Tuner::confirmed_wins(const std::vector<TransferConfig>& rivals) {
+  std::vector<TransferConfig> candidates;
+  for (const TransferConfig& rival : rivals) {
+    candidates.push_back(rival);
+    candidates.push_back(transfer(rival.size));
+  }
+  const Estimates rates = in_turns(candidates, sweep_samples);
+  std::vector<KernelWin> confirmed;
+  for (std::size_t at = 0; at < rates.size(); at += 2) {
+    if (wins(rates[at], rates[at + 1])) {
+      confirmed.push_back({candidates[at].size, rates[at]->median, rates[at + 1]->median});
+    }
+  }
+  return confirmed;
+}
+
+void Tuner::weigh_engines(const Curve& dma, const Curve& kernel, DirectionTuning& found) {
+  std::vector<TransferConfig> kernels;
+  for (const auto& [size, rate] : kernel) {
+    if (dma.contains(size) && wins(rate, dma.at(size)))
+      kernels.push_back(transfer(size, Method::kernel_copy));
+  }
+  found.kernel_wins = confirmed_wins(kernels);
+}
+
+void Tuner::weigh_pageable(std::optional<Duration> pin_time, DirectionTuning& found) {
+  const TransferConfig pageable = transfer(buffer_, Method::queued_copy, Memory::pageable);
+  const Bytes usual_chunk = std::min(2_MiB, buffer_ / 8);
+  const unsigned threads = best_threads(usual_chunk);
+  const Staging best{threads, best_chunk({threads, usual_chunk})};
+
+  const Estimates rates = in_turns({transfer(buffer_), pageable, staged(best)}, sweep_samples);
+  const auto& [pinned_rate, pageable_rate, staged_rate] = std::tie(rates[0], rates[1], rates[2]);
+  if (!pageable_rate) return;
+  found.pageable = pageable_rate->median;
+  if (pin_time && wins(pinned_rate, pageable_rate)) {
+    const Duration saved =
+        found.pageable->time_for(buffer_) - pinned_rate->median.time_for(buffer_);
+    found.pinning_pays_after = static_cast<unsigned>(seconds_in(*pin_time) / seconds_in(saved)) + 1;
+  }
+  if (!staged_rate) return;
+  found.staging = best;
+  found.staged = staged_rate->median;
+  found.staging_gain = *found.staged / *found.pageable;
+}
+
+bool Tuner::fits(Staging staging) const { return staging.chunk * staging.threads * 4 <= buffer_; }
+
+// The fewest that are shown to be as good as the best. Too few cost far more than too many.
+unsigned Tuner::best_threads(Bytes chunk) {
+  const auto cores = std::min(static_cast<unsigned>(binding_.helper_cores.size()), most_threads);
+  std::vector<TransferConfig> candidates;
+  for (const unsigned threads : {1U, 2U, 4U, 8U, 12U, 16U, 24U, most_threads}) {
+    const Staging staging{std::min(threads, cores), chunk};
+    if (fits(staging)) candidates.push_back(staged(staging));
+    if (threads >= cores) break;
+  }
+  const Estimates rates = candidates.size() > 1 ? in_turns(candidates, sweep_samples) : Estimates{};
+  const auto best = std::ranges::max_element(rates, {}, median_or_zero);
+  if (best == rates.end() || !*best) return 1;
+  const auto enough = std::find_if(rates.begin(), best, [&](const auto& rate) {
+    return rate && stats::compare(*rate, **best, worthwhile_gain) == Relation::same;
+  });
+  return candidates[enough - rates.begin()].staging.threads;
+}
+
+// The usual one, unless another is shown to beat it.
+Bytes Tuner::best_chunk(Staging usual) {
+  std::vector candidates{staged(usual)};
+  for (const Bytes chunk : {256_KiB, 512_KiB, 1_MiB, 4_MiB, 8_MiB}) {
+    const Staging staging{usual.threads, chunk};
+    if (chunk != usual.chunk && fits(staging)) candidates.push_back(staged(staging));
+  }
+  if (candidates.size() == 1) return usual.chunk;
+  const Estimates rates = in_turns(candidates, sweep_samples);
+  const auto best = std::ranges::max_element(rates, {}, median_or_zero);
+  return wins(*best, rates.front()) ? candidates[best - rates.begin()].staging.chunk : usual.chunk;
+}
+
+}  // namespace pcie_bandwidth::commands

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "model/tuning.hpp"
+#include "runner/session.hpp"
+
+namespace pcie_bandwidth::commands {
+
+// Searches one GPU. Candidates take turns, so that a change of the host meets them all alike. A
+// search still picks what was lucky, so each winner is measured afresh, and that is the rate given.
+class Tuner {
+ public:
+  Tuner(runner::Session& session, runner::GpuBinding binding, Bytes buffer)
+      : session_(session), binding_(std::move(binding)), buffer_(buffer) {}
+
+  Tuning tune();
+
+ private:
+  using Estimates = std::vector<std::optional<stats::Estimate>>;
+  using Curve = std::map<Bytes, stats::Estimate>;
+
+  runner::TransferConfig transfer(Bytes size, Method method = Method::queued_copy,
+                                  Memory memory = Memory::pinned) const;
+  runner::TransferConfig staged(Staging staging) const;
+  runner::CaseResults measure(const runner::TransferConfig& config, unsigned samples,
+                              Purpose purpose = Purpose::reading);
+  Estimates in_turns(const std::vector<runner::TransferConfig>& candidates, unsigned samples);
+
+  std::optional<Duration> pin_time();
+  std::pair<Curve, Curve> sweep();  // of the driver's copies, and of the kernel's
+  void find_knees(const Curve& curve, DirectionTuning& found);
+  std::vector<KernelWin> confirmed_wins(const std::vector<runner::TransferConfig>& rivals);
+  void weigh_engines(const Curve& dma, const Curve& kernel, DirectionTuning& found);
+  void weigh_pageable(std::optional<Duration> pin_time, DirectionTuning& found);
+  bool fits(Staging staging) const;
+  unsigned best_threads(Bytes chunk);
+  Bytes best_chunk(Staging usual);
+
+  runner::Session& session_;
+  runner::GpuBinding binding_;
+  Bytes buffer_;
+  Flow flow_ = Flow::h2d;
+  double unsteadiness_ = 0;  // the widest uncertainty of a rate that others were held against
+};
+
+}  // namespace pcie_bandwidth::commands

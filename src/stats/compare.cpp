@@ -1,0 +1,40 @@
+#include "stats/compare.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace pcie_bandwidth::stats {
+namespace {
+
+// Intervals that could hide a tenth of the rate do not show two rates to be the same.
+constexpr double widest_for_same = 0.10;
+
+}  // namespace
+
+std::optional<double> chance_between(const Estimate& one, const Estimate& other) {
+  if (!one.interval || !other.interval || other.median <= Rate{}) return std::nullopt;
+  const Estimate& lower = one.median < other.median ? one : other;
+  const Estimate& higher = one.median < other.median ? other : one;
+  return std::hypot((lower.interval->high - lower.median) / other.median,
+                    (higher.median - higher.interval->low) / other.median);
+}
+
+Relation compare(const Estimate& one, const Estimate& other, double margin) {
+  const auto chance = chance_between(one, other);
+  if (!chance) return Relation::unsure;
+  const double difference = one.median / other.median - 1;
+  if (std::abs(difference) > margin + *chance) {
+    return difference < 0 ? Relation::below : Relation::above;
+  }
+  const double widest = std::hypot(uncertainty(one).value_or(0), uncertainty(other).value_or(0));
+  const bool same = std::abs(difference) <= margin && widest <= std::max(margin, widest_for_same);
+  return same ? Relation::same : Relation::unsure;
+}
+
+std::optional<Estimate> estimate_of(const Result& result) {
+  if (!result.rate) return std::nullopt;
+  if (!result.low || !result.high) return Estimate{*result.rate, std::nullopt};
+  return Estimate{*result.rate, Interval{*result.low, *result.high}};
+}
+
+}  // namespace pcie_bandwidth::stats

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "model/result.hpp"
+#include "stats/estimate.hpp"
+
+namespace pcie_bandwidth::stats {
+
+enum class Relation { below, same, above, unsure };
+
+// How `one` stands to `other`. It is `below` or `above` only if it is shown to differ by more than
+// `margin`, which is a fraction of `other`.
+Relation compare(const Estimate& one, const Estimate& other, double margin = 0);
+
+// How much of the difference between their medians can be chance, as a fraction of `other`.
+std::optional<double> chance_between(const Estimate& one, const Estimate& other);
+
+// With the interval that the result states, which allows for drift.
+std::optional<Estimate> estimate_of(const Result& result);
+
+// A gain that is worth a change of node, engine or pinning, or another thread.
+inline constexpr double worthwhile_gain = 0.03;
+
+}  // namespace pcie_bandwidth::stats

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "model/link.hpp"
+#include "model/units.hpp"
+
+namespace pcie_bandwidth::stats {
+
+struct Interval {
+  Rate low;
+  Rate high;
+};
+
+struct Estimate {
+  Rate median;
+  std::optional<Interval> interval;  // holds the true rate at 95%; unknown for a single sample
+};
+
+// `samples` are in the order taken. `drift` is how far the rate can move between readings without
+// a sign within one, as a fraction; the interval is at least that wide on each side.
+std::optional<Estimate> estimate(std::span<const Rate> samples, double drift = 0);
+
+// A mark to compare with, such as --min-rate.
+inline Estimate exactly(Rate mark) { return {mark, Interval{mark, mark}}; }
+
+// Of rates that were measured at the same time, and so err together.
+Estimate operator+(const Estimate& one, const Estimate& other);
+
+// The longer side of the interval, as a fraction of the median.
+std::optional<double> uncertainty(const Estimate& estimate);
+
+// Whether the top of the path is hidden or emulated.
+bool is_in_vm(const Link& link);
+
+// On a host that VMs share, the rate steps between levels for tenths of a second at a time, so a
+// whole reading can lie on one of them.
+inline constexpr double drift_in_vm = 0.035;
+inline double drift_on(const Link& link) { return is_in_vm(link) ? drift_in_vm : 0; }
+
+}  // namespace pcie_bandwidth::stats
