@@ -20,6 +20,8 @@ install(FILES ${completion} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion
 install(FILES README.md TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 install(DIRECTORY docs TYPE DOC)
+install(DIRECTORY monitoring DESTINATION ${CMAKE_INSTALL_DATADIR}/${package_name}
+        USE_SOURCE_PERMISSIONS)
 
 set(CPACK_GENERATOR TGZ DEB)
 set(CPACK_PACKAGE_NAME ${package_name})

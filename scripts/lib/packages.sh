@@ -53,6 +53,7 @@ need_test_dependencies() {
   grep -qsx ID=ubuntu /etc/os-release || need_tool chromium chromium
   need_tool cmark-gfm cmark-gfm
   need_tool groff groff-base
+  need_tool systemd-analyze systemd
 }
 
 # NVIDIA's container runtime brings the driver without registering it; the program finds it anyway.

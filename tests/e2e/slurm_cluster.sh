@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Usage: slurm_cluster.sh SCRIPT NODE...
 # Starts a Slurm cluster in the current folder and runs SCRIPT on its head. Run it in namespaces of
-# its own: then it has no network but loopback, and its daemons end with it.
+# its own: then it has no network but loopback, and its daemons end with it. The folder may
+# hold `more.conf` to add to slurm.conf, and `default` to stand for /etc/default.
 set -euo pipefail
 script=$1
 shift
@@ -12,6 +13,7 @@ ip link set lo up
 ip address add 127.0.0.2/8 dev lo
 echo "127.0.0.1 localhost head $*" >hosts
 mount --bind hosts /etc/hosts
+[[ ! -d default ]] || mount --bind default /etc/default
 
 mkdir state
 export SLURM_CONF=$PWD/slurm.conf
@@ -29,6 +31,7 @@ SelectType=select/cons_tres
 MpiDefault=none
 PartitionName=gpu Nodes=ALL Default=YES
 END
+[[ ! -f more.conf ]] || cat more.conf >>"$SLURM_CONF"
 hardware=$(slurmd -C | sed -n '1s/^NodeName=[^ ]*//p')
 port=7000
 for node in "$@"; do
@@ -43,6 +46,8 @@ for node in "$@"; do
   mkdir "$node.spool"
   unshare --uts sh -c "hostname $node && exec slurmd -D -N $node" &>"$node.log" &
 done
-until [[ $(sinfo --noheader --states=idle --responding --format=%D) == "$#" ]]; do sleep 0.2; done
+until [[ $(sinfo --noheader --Node --states=idle,drain --responding | wc -l) == "$#" ]]; do
+  sleep 0.2
+done
 
 bash -e "$script"

@@ -1,4 +1,4 @@
-"""Runs the recipes of docs/fleets.md, as they stand there, under a real Slurm. Needs root."""
+"""Runs the recipes of the docs, as they stand there, under a real Slurm. Needs root."""
 
 import json
 import os
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from fake_machine import PROGRAM, SOURCE, Flip, Gpu, Link, Machine, validate
+from fake_machine import PROGRAM, SOURCE, Flip, Gpu, Hang, Link, Machine, validate
 from fake_machine.installation import Installation
 
 pytestmark = pytest.mark.opt_in("slurm")
@@ -28,24 +28,22 @@ NODES = {
 }
 
 
-def recipe(heading):
-    page = (SOURCE / "docs" / "fleets.md").read_text()
-    return re.search(rf"^## {heading}\n.*?```sh\n(.*?)```", page, re.S | re.M)[1]
+def recipe(page, heading, language):
+    text = (SOURCE / "docs" / page).read_text()
+    return re.search(rf"^## {heading}\n.*?```{language}\n(.*?)```", text, re.S | re.M)[1]
 
 
-def install(folder):
+def install(folder, nodes):
     """Puts a PCIeBandwidth in the folder that sees the machine of the node that it runs on."""
     lines = ["#!/bin/sh", 'case "$1 $(hostname)" in']
-    for node, machine in NODES.items():
+    for node, machine in nodes.items():
         installation = Installation(machine, folder / node)
         settings = [f"{name}={value}" for name, value in installation.environment.items()]
         lines.append(f'"check {node}") exec env {shlex.join([*settings, str(PROGRAM)])} "$@" '
                      f"{shlex.join(installation.arguments([]))} ;;")
     lines += [f'*) exec {shlex.quote(str(PROGRAM))} "$@" ;;', "esac\n"]
-    for name, text in (("PCIeBandwidth", "\n".join(lines)),
-                       ("health-check", recipe("A node health check"))):
-        (folder / name).write_text(text)
-        (folder / name).chmod(0o755)
+    (folder / "PCIeBandwidth").write_text("\n".join(lines))
+    (folder / "PCIeBandwidth").chmod(0o755)
 
 
 @pytest.fixture
@@ -55,27 +53,55 @@ def folder():
         yield Path(name)
 
 
-def test_the_documented_recipes_find_the_bad_nodes(folder):
-    install(folder)
-    (folder / "recipes").write_text(f"""
-        set +e
-        {recipe("Check every node")}
-        set -e
-        PCIeBandwidth report results/ -o fleet.json
-        srun --nodelist=node1,node2 --nodes=2 health-check
-        sinfo --list-reasons --noheader --format='%N %E' >drained
-    """)
+def run_in_cluster(folder, nodes, script):
+    install(folder, nodes)
+    (folder / "script").write_text(script)
     cluster = subprocess.run(
         ["unshare", "--net", "--mount", "--uts", "--pid", "--kill-child", "--mount-proc",
-         Path(__file__).with_name("slurm_cluster.sh"), "recipes", *NODES],
+         Path(__file__).with_name("slurm_cluster.sh"), "script", *nodes],
         cwd=folder, env=os.environ | {"PATH": f"{folder}:/usr/sbin:{os.environ['PATH']}"},
-        timeout=120)
+        timeout=180)
     assert cluster.returncode == 0, [log.read_text() for log in folder.glob("*.log")]
 
+
+def test_the_documented_recipe_finds_the_bad_nodes(folder):
+    run_in_cluster(folder, NODES, f"""
+        set +e
+        {recipe("fleets.md", "Check every node", "sh")}
+        set -e
+        PCIeBandwidth report results/ -o fleet.json
+    """)
     fleet = validate((folder / "fleet.json").read_text())
     assert [host["name"] for host in fleet["hosts"]] == ["node2", "node3", "node1", "node4"]
     assert [(found["host"], found["code"]) for found in fleet["findings"]] == [
         ("node2", "data-corruption"), ("node3", "gpu-missing")]
     nodes = json.loads((folder / "results" / "node1.json").read_text())["host"]["nodes"]
     assert {core for node in nodes for core in node["allowed_cores"]} == os.sched_getaffinity(0)
-    assert (folder / "drained").read_text() == "node2 PCIeBandwidth check exited 1\n"
+
+
+def test_the_health_check_drains_bad_nodes_before_slurm_kills_it(folder):
+    def four_hung(call):
+        return Machine(*(healthy(faults=[Hang(call)]) for _ in range(4)))
+
+    nodes = {
+        "healthy": NODES["node1"],
+        "corrupt": NODES["node2"],
+        "together": four_hung("clFinish"),
+        "inturn": four_hung("clEnqueueReadBuffer"),  # four timeouts would pass the limit
+        "empty": Machine(),
+    }
+    settings = recipe("monitoring.md", "A Slurm health check", "ini")
+    (folder / "more.conf").write_text(settings.replace("/usr/share/pciebandwidth", str(SOURCE)))
+    (folder / "default").mkdir()
+    (folder / "default" / "pciebandwidth").write_text(
+        f"PATH={folder}:$PATH\nexport SLURM_CONF={folder}/slurm.conf\n")
+    # Each slurmd runs the check as it starts, and Slurm's own limit applies.
+    run_in_cluster(folder, nodes, """
+        while pgrep -f slurm-health-check >/dev/null; do sleep 0.2; done
+        sinfo --Node --states=drain --noheader --format='%N %E' >drained
+    """)
+    lines = (folder / "drained").read_text().splitlines()
+    print(*lines, sep="\n")
+    assert {line.split()[0]: line.split()[2] for line in lines} == {
+        "corrupt": "data-corruption:", "together": "gpu-hung:", "inturn": "gpu-hung:",
+        "empty": "this"}
