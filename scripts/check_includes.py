@@ -18,10 +18,11 @@ MAY_USE: dict[str, set[str]] = {
     "diagnose": {"model", "stats"},
     "runner": {"model", "stats", "ports", "workloads", "diagnose"},
     "formats": {"model"},
+    "options": {"model", "formats"},
     "commands": {"model", "stats", "ports", "topology", "workloads", "diagnose", "runner",
-                 "formats"},
+                 "formats", "options"},
     "cli": {"model", "ports", "topology", "workloads", "runtimes", "diagnose", "runner", "formats",
-            "commands"},
+            "options", "commands"},
     "manual": {"model", "cli"},
     "layer": set(),  # the tests' fake hardware must not share a mistake with the product
 }

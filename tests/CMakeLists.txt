@@ -14,6 +14,8 @@ foreach(module model stats runtimes topology workloads diagnose runner formats c
 endforeach()
 # The runner is tested through the commands, on a simulated clock.
 target_link_libraries(runner_tests PRIVATE pciebw_commands)
+# The formats are tested on the commands' documents.
+target_link_libraries(formats_tests PRIVATE pciebw_commands)
 # These follow a sysfs tree through to its findings.
 target_link_libraries(topology_tests PRIVATE pciebw_diagnose)
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "cli/atomic_file.hpp"
+#include "formats/format.hpp"
 #include "formats/outside_text.hpp"
-#include "formats/render.hpp"
 #include "model/errors.hpp"
 #include "model/text.hpp"
 
@@ -42,8 +42,7 @@ void for_each_file(const std::vector<Output>& outputs, const auto& act) {
     try {
       act(output);
     } catch (const std::system_error& error) {
-      failures.push_back(
-          fmt::format("cannot write {}: {}", output.path.string(), cause_of(error.code())));
+      failures.push_back(fmt::format("cannot write {}: {}", output.path, cause_of(error.code())));
     }
   }
   if (!failures.empty()) throw CannotProceed(fmt::format("{}", fmt::join(failures, "; ")));

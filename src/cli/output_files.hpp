@@ -3,10 +3,13 @@
 #include <string_view>
 #include <vector>
 
-#include "cli/options/options.hpp"
-#include "model/document.hpp"
+#include "formats/document.hpp"
+#include "options/option.hpp"
 
 namespace pcie_bandwidth::cli {
+
+using formats::Document;
+using options::Output;
 
 // The files of -o.
 class OutputFiles {

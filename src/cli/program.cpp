@@ -1,22 +1,16 @@
 #include "cli/program.hpp"
-
 #include <fmt/core.h>
 #include <sys/utsname.h>
-
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 #include <random>
 #include <utility>
-
-#include "cli/exit_status.hpp"
-#include "cli/options/options.hpp"
 #include "cli/output_files.hpp"
-#include "cli/saved_runs.hpp"
+#include "cli/parse_options.hpp"
 #include "cli/signals.hpp"
 #include "cli/terminal.hpp"
 #include "commands/table.hpp"
-#include "commands/topology/run.hpp"
-#include "formats/render.hpp"
 #include "model/errors.hpp"
 #include "model/version.hpp"
 #include "runtimes/discovery.hpp"
@@ -26,6 +20,7 @@
 namespace pcie_bandwidth::cli {
 namespace {
 
+using commands::ExitStatus;
 using CommandLine = std::vector<std::string>;
 
 // The results are out by then, so a driver that is slow to let go is not worth more patience.
@@ -46,130 +41,143 @@ ExitStatus guarded(const std::function<ExitStatus()>& work) {
   return ExitStatus::cannot_proceed;
 }
 
-// The old format has no room for these, but nobody should miss them.
-void complain_of_what_legacy_omits(const Document& document) {
-  std::visit([](const auto& any) { std::ranges::for_each(any.notes, complain); }, document);
-  const Run* run = std::get_if<Run>(&document);
-  if (run == nullptr) return;
-  for (const Finding& finding : run->findings) {
-    if (finding.severity == Severity::info) continue;
-    complain(fmt::format("{} {}: {}", name_of(finding.severity), name_of(finding.code),
-                         finding.message));
-  }
-}
-
-// Files come first, since standard output may block for ever. Says whether all was written.
-bool publish(const Document& document, const Options& options, const OutputFiles& files) {
-  const ExitStatus saved = guarded([&] {
-    files.write(document);
-    return ExitStatus::success;
-  });
-  const ExitStatus printed = guarded([&] {
-    if (options.format == formats::Format::legacy) complain_of_what_legacy_omits(document);
-    print(formats::render(document, options.format, style_of_standard_output()));
-    return ExitStatus::success;
-  });
-  return saved == ExitStatus::success && printed == ExitStatus::success;
-}
-
-std::string host_name() {
+std::string this_host_name() {
   utsname system{};
   uname(&system);
   return system.nodename;
 }
 
-Host stamped(Host host, const CommandLine& command_line) {
-  std::random_device random;
-  host.time = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
-  // The letter keeps spreadsheets from reading it as a number.
-  host.run_id = fmt::format("r{:08x}{:08x}", random(), random());
-  host.program_version = program_version();
-  host.command_line = command_line;
-  return host;
-}
-
-ExitStatus read_saved_runs(const Options& options) {
-  const OutputFiles files(options.outputs, host_name());
-  if (options.request.command == Command::compare) {
-    const Comparison comparison =
-        compare_files(options.inputs.at(0), options.inputs.at(1), options.tolerance);
-    if (!publish(comparison, options, files)) return ExitStatus::cannot_proceed;
-    return is_regression(comparison) ? ExitStatus::failed : ExitStatus::success;
+// One command, from its options to its exit status.
+class Invocation final : public commands::Context {
+ public:
+  Invocation(Options given, CommandLine command_line)
+      : options_(std::move(given)),
+        command_(commands::spec_of(options_.request.command)),
+        command_line_(std::move(command_line)) {
+    options_.request.traits = command_.traits;
   }
-  const SavedRuns saved = report_on(options.inputs);
-  const bool written = !saved.document || publish(*saved.document, options, files);
-  std::ranges::for_each(saved.errors, complain);
-  if (!written) return ExitStatus::cannot_proceed;
-  return saved.errors.empty() ? ExitStatus::success : ExitStatus::bad_request;
-}
 
-ExitStatus describe_export(const Options& options, const CommandLine& command_line) {
-  auto exported = topology::read_export(options.hwloc_xml.value());
-  const OutputFiles files(options.outputs, exported.host.name.value_or("unknown"));
-  Request request = options.request;
-  request.traits = commands::traits_of(request.command);
-  const Run run =
-      commands::describe_topology(request, {.command = request.command,
-                                            .host = stamped(exported.host, command_line),
-                                            .gpus = std::move(exported.gpus)});
-  return publish(run, options, files) ? ExitStatus::success : ExitStatus::cannot_proceed;
-}
+  ExitStatus execute() {
+    const ExitStatus status = guarded([&] {
+      try {
+        const ExitStatus returned = command_.execute(*this);
+        return all_written_ ? returned : ExitStatus::cannot_proceed;
+      } catch (...) {
+        progress_.erase();
+        throw;
+      }
+    });
+    if (machine_) release_machine(status);
+    return status;
+  }
 
-Run run_watched(const Request& request, runner::Machine& machine, const OutputFiles& files) {
-  ProgressLine line;
-  bool complained = false;
-  const auto checkpoint = [&](const Run& so_far) {
+ private:
+  const Options& options() const override { return options_; }
+
+  runner::Machine& open_machine() override {
+    const Request& request = options_.request;
+    runtimes::prepare_environment(command_.times_kernels ||
+                                  std::ranges::count(request.engines, Engine::kernel) > 0);
+    runner::Machine& machine =
+        machine_.emplace(runner::Machine{.scheduler = runner::make_scheduler()});
+    watch_signals([scheduler = machine.scheduler] { scheduler->interrupt(); });
+    machine.numa = topology::open_numa();
+    machine.host = stamped(topology::describe_host(*machine.numa));
+    machine.bus = topology::open_bus(options_.sysfs, machine.host.nodes);
+    machine.discover = [api = request.api] { return runtimes::discover(api); };
+    machine.streams_on = [numa = machine.numa](const RuntimeDevice& device) {
+      return workloads::streams_on(device, numa);
+    };
+    open_files(std::nullopt);
+    return machine;
+  }
+
+  void open_files(std::optional<std::string_view> host_name) override {
+    files_.emplace(options_.outputs, host_name ? std::string(*host_name) : this_host_name());
+  }
+
+  Host stamped(Host host) const override {
+    std::random_device random;
+    host.time = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+    // The letter keeps spreadsheets from reading it as a number.
+    host.run_id = fmt::format("r{:08x}{:08x}", random(), random());
+    host.program_version = program_version();
+    host.command_line = command_line_;
+    return host;
+  }
+
+  void show_progress(std::string_view activity, double done) override {
+    progress_.show(activity, done);
+  }
+
+  void save(const Document& document) override {
     try {
-      files.write_interim(so_far);
+      files_.value().write_interim(document);
     } catch (const CannotProceed& error) {
-      // The disk may have room again by the end, and the soak is worth more than this file.
-      line.erase();
-      if (!std::exchange(complained, true)) complain(error.what());
+      // The disk may have room again by the end, and the run is worth more than this file.
+      if (!std::exchange(complained_of_saving_, true)) complain(error.what());
     }
-  };
-  return commands::run_command(
-      request, machine,
-      {[&](auto activity, double done) { line.show(activity, done); }, checkpoint});
-}
+  }
 
-ExitStatus look_at_machine(const Options& options, const CommandLine& command_line,
-                           runner::Machine& machine) {
-  machine.numa = topology::open_numa();
-  machine.host = stamped(topology::describe_host(*machine.numa), command_line);
-  machine.bus = topology::open_bus(options.sysfs, machine.host.nodes);
-  machine.discover = [api = options.request.api] { return runtimes::discover(api); };
-  machine.streams_on = [numa = machine.numa](const RuntimeDevice& device) {
-    return workloads::streams_on(device, numa);
-  };
-  const OutputFiles files(options.outputs, host_name());
-  const Run run = run_watched(options.request, machine, files);
-  const bool written = publish(run, options, files);
-  const auto obstacle = obstacle_in(run);
-  if (obstacle) complain(*obstacle);
-  if (!written) return ExitStatus::cannot_proceed;
-  if (has_failed(run)) return ExitStatus::failed;
-  return obstacle ? ExitStatus::cannot_proceed : ExitStatus::success;
-}
+  // Files come first, since standard output may block for ever.
+  void publish(const Document& document) override {
+    progress_.erase();
+    attempt([&] { files_.value().write(document); });
+    attempt([&] {
+      const formats::Format& format = formats::format_named(options_.format);
+      if (format.omits_warnings) std::ranges::for_each(document.warnings(), cli::complain);
+      print(format.write(document, style_of_standard_output()));
+    });
+  }
 
-ExitStatus run_on_machine(const Options& options, const CommandLine& command_line) {
-  const Request& request = options.request;
-  runtimes::prepare_environment(request.command == Command::tune ||
-                                request.command == Command::latency ||
-                                std::ranges::count(request.engines, Engine::kernel) > 0);
-  runner::Machine machine{.scheduler = runner::make_scheduler()};
-  watch_signals([scheduler = machine.scheduler] { scheduler->interrupt(); });
-  const ExitStatus status =
-      guarded([&] { return look_at_machine(options, command_line, machine); });
-  const auto signalled = interrupted_status();
-  const ExitStatus released = guarded([&] {
-    const bool clean = release(machine, std::min(request.timeout, longest_release));
-    return clean ? ExitStatus::success : ExitStatus::failed;
-  });
-  // Destructors and exit handlers would call into a driver that may never return.
-  if (signalled || released != ExitStatus::success)
-    std::_Exit(signalled.value_or(static_cast<int>(status)));
-  return status;
-}
+  std::optional<formats::Style> terminal() const override {
+    return standard_output_is_terminal() ? std::optional(style_of_standard_output()) : std::nullopt;
+  }
+
+  void print(std::string_view text) override {
+    progress_.erase();
+    cli::print(text);
+  }
+
+  void print_to_standard_error(std::string_view text) override {
+    progress_.erase();
+    std::fwrite(text.data(), 1, text.size(), stderr);
+  }
+
+  void complain(std::string_view message) override {
+    progress_.erase();
+    cli::complain(message);
+  }
+
+  void attempt(const std::function<void()>& write) {
+    const ExitStatus status = guarded([&] {
+      write();
+      return ExitStatus::success;
+    });
+    all_written_ &= status == ExitStatus::success;
+  }
+
+  void release_machine(ExitStatus status) {
+    const auto signalled = interrupted_status();
+    const ExitStatus released = guarded([&] {
+      const bool clean =
+          release(machine_.value(), std::min(options_.request.timeout, longest_release));
+      return clean ? ExitStatus::success : ExitStatus::failed;
+    });
+    // Destructors and exit handlers would call into a driver that may never return.
+    if (signalled || released != ExitStatus::success)
+      std::_Exit(signalled.value_or(static_cast<int>(status)));
+  }
+
+  Options options_;
+  const commands::CommandSpec& command_;
+  CommandLine command_line_;
+  std::optional<runner::Machine> machine_;
+  std::optional<OutputFiles> files_;
+  ProgressLine progress_;
+  bool complained_of_saving_ = false;
+  bool all_written_ = true;
+};
 
 }  // namespace
 
@@ -181,11 +189,7 @@ int run_program(const CommandLine& command_line) {
       print(help->text);
       return ExitStatus::success;
     }
-    const auto& options = std::get<Options>(parsed);
-    const Command command = options.request.command;
-    if (command == Command::report || command == Command::compare) return read_saved_runs(options);
-    if (options.hwloc_xml) return describe_export(options, command_line);
-    return run_on_machine(options, command_line);
+    return Invocation(std::get<Options>(parsed), command_line).execute();
   }));
 }
 

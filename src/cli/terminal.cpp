@@ -36,6 +36,8 @@ unsigned columns_of(int descriptor) {
 
 }  // namespace
 
+bool standard_output_is_terminal() { return is_terminal(STDOUT_FILENO); }
+
 formats::Style style_of_standard_output() {
   return {is_terminal(STDOUT_FILENO) && environment_variable("NO_COLOR").empty(),
           columns_of(STDOUT_FILENO)};

@@ -7,6 +7,7 @@
 
 namespace pcie_bandwidth::cli {
 
+bool standard_output_is_terminal();
 formats::Style style_of_standard_output();
 
 // Throws CannotProceed if it cannot all be written.

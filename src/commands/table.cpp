@@ -1,35 +1,54 @@
 #include "commands/table.hpp"
-
-#include "commands/check/run.hpp"
-#include "commands/contention/run.hpp"
-#include "commands/latency/run.hpp"
-#include "commands/matrix/run.hpp"
-#include "commands/measure/run.hpp"
-#include "commands/soak/run.hpp"
-#include "commands/topology/run.hpp"
-#include "commands/tune/run.hpp"
+#include <algorithm>
+#include <stdexcept>
+#include "commands/check/command.hpp"
+#include "commands/compare/command.hpp"
+#include "commands/contention/command.hpp"
+#include "commands/latency/command.hpp"
+#include "commands/matrix/command.hpp"
+#include "commands/measure/command.hpp"
+#include "commands/report/command.hpp"
+#include "commands/soak/command.hpp"
+#include "commands/topology/command.hpp"
+#include "commands/tune/command.hpp"
 
 namespace pcie_bandwidth::commands {
 
-CommandTraits traits_of(Command command) {
-  using enum Command;
-  if (command == topology) return {.default_gpus = DefaultGpus::every_device};
-  if (command == measure || command == latency || command == tune)
-    return {.default_gpus = DefaultGpus::first, .runs_on_cpu = true};
-  return {.gives_verdict = command == check || command == soak,
-          .cores_are_candidates = command == matrix};
+std::span<const CommandSpec> command_table() {
+  // clang-format off
+  static const std::vector table{
+      measure_command(),
+      topology_command(),
+      check_command(),
+      matrix_command(),
+      contention_command(),
+      soak_command(),
+      latency_command(),
+      tune_command(),
+      report_command(),
+      compare_command(),
+  };
+  // clang-format on
+  return table;
 }
 
+const CommandSpec* find_command(Command command) {
+  const auto table = command_table();
+  const auto found = std::ranges::find(table, command, &CommandSpec::command);
+  return found == table.end() ? nullptr : &*found;
+}
+
+const CommandSpec& spec_of(Command command) {
+  if (const CommandSpec* spec = find_command(command)) return *spec;
+  throw std::out_of_range("there is no command " + std::string(name_of(command)));
+}
+
+CommandTraits traits_of(Command command) { return spec_of(command).traits; }
+
 Run run_command(Request request, runner::Machine& machine, const runner::Observer& observer) {
-  static const std::map<Command, runner::Measure> commands{
-      {Command::check, run_check},     {Command::contention, run_contention},
-      {Command::latency, run_latency}, {Command::matrix, run_matrix},
-      {Command::measure, run_measure}, {Command::soak, run_soak},
-      {Command::tune, run_tune}};
-  request.traits = traits_of(request.command);
-  if (request.command == Command::topology)
-    return describe_topology(request, runner::survey_machine(request, machine));
-  return runner::measure_machine(request, machine, observer, commands.at(request.command));
+  const CommandSpec& spec = spec_of(request.command);
+  request.traits = spec.traits;
+  return spec.run(request, machine, observer);
 }
 
 }  // namespace pcie_bandwidth::commands

@@ -1,12 +1,19 @@
 #pragma once
 
-#include "runner/run_machine.hpp"
+#include <span>
+#include "commands/spec.hpp"
 
 namespace pcie_bandwidth::commands {
 
+// In the order in which help lists them.
+std::span<const CommandSpec> command_table();
+
+const CommandSpec* find_command(Command command);  // null if it is not in the table
+const CommandSpec& spec_of(Command command);       // one that is
+
 CommandTraits traits_of(Command command);
 
-// Any command that looks at this machine. Fills in the request's traits.
+// Any command that has a `run`. Fills in the request's traits.
 Run run_command(Request request, runner::Machine& machine, const runner::Observer& observer);
 
 }  // namespace pcie_bandwidth::commands

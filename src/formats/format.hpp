@@ -1,18 +1,29 @@
 #pragma once
 
-#include "model/names.hpp"
+#include <span>
+#include <string>
+#include <string_view>
 
 namespace pcie_bandwidth::formats {
 
-enum class Format { table, json, csv, legacy, markdown, html, junit, prometheus };
-constexpr auto names_of(Format) {
-  return name_list("table", "json", "csv", "legacy", "markdown", "html", "junit", "prometheus");
-}
+class Document;
 
 // How the `table` format may draw.
 struct Style {
   bool colour = false;
   unsigned columns = 80;
 };
+
+struct Format {
+  std::string_view name;
+  std::string_view extension;  // empty if it cannot be given to -o
+  std::string (*write)(const Document& document, const Style& style);
+  bool omits_warnings = false;  // so they go to standard error
+};
+
+std::span<const Format> format_table();
+const Format& format_named(std::string_view name);  // one that is in the table
+
+std::string render(const Document& document, std::string_view format, const Style& style = {});
 
 }  // namespace pcie_bandwidth::formats

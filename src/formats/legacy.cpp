@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "formats/machine_formats.hpp"
+#include "formats/document.hpp"
+#include "formats/format.hpp"
 #include "formats/outside_text.hpp"
 
 namespace pcie_bandwidth::formats {
@@ -12,7 +13,9 @@ double in_units(double bytes, Bytes unit) { return bytes / static_cast<double>(u
 
 }  // namespace
 
-std::string render_legacy(const Run& run) {
+std::string write_legacy(const Document& document, const Style& style) {
+  if (document.transfers() == nullptr) return render(document, "table", style);
+  const Run& run = *document.transfers();
   std::string text;
   std::vector<GpuIndex> listed;
   for (const Gpu& gpu : run.gpus) {

@@ -38,4 +38,13 @@ std::vector<FindingCode> codes_for(const std::vector<Finding>& findings, const a
   return codes;
 }
 
+// The causes that were shown for this GPU's findings.
+std::vector<Cause> causes_for(const std::vector<Finding>& findings, const auto& gpu) {
+  std::vector<Cause> causes;
+  for (const Finding& finding : findings) {
+    if (finding.cause && concerns(finding, gpu)) causes.push_back(*finding.cause);
+  }
+  return causes;
+}
+
 }  // namespace pcie_bandwidth::formats

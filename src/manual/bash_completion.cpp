@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
-#include "cli/options/option_table.hpp"
+#include <algorithm>
+#include "cli/option_table.hpp"
 #include "manual/manual.hpp"
 
 namespace pcie_bandwidth::manual {
@@ -30,7 +31,7 @@ _PCIeBandwidth() {{
   elif [[ $current != -* && $command =~ ^({file_commands})$ ]]; then
     offer=(-f)
   else
-    case ${{command:-measure}} in
+    case ${{command:-{default_command}}} in
 {options}    esac
   fi
 
@@ -54,17 +55,24 @@ std::string completion_of(const Names& words) {
 std::string offer_for(const cli::OptionSpec& option) {
   if (option.kind == cli::ValueKind::file) return "-f";
   if (option.kind == cli::ValueKind::directory) return "-d";
-  return completion_of(option.choices);
+  Names choices;
+  for (const cli::CommandSpec& command : cli::command_table()) {
+    const cli::OptionSpec* taken = cli::as_taken_by(command, option);
+    for (const std::string_view choice : taken != nullptr ? taken->choices : Names{}) {
+      if (std::ranges::count(choices, choice) == 0) choices.push_back(choice);
+    }
+  }
+  return completion_of(choices);
 }
 
 std::string branch(const Names& patterns, std::string_view offer) {
   return fmt::format("      {}) offer=({}) ;;\n", fmt::join(patterns, " | "), offer);
 }
 
-Names long_options_of(Command command) {
+Names long_options_of(const cli::CommandSpec& command) {
   Names names;
   for (const cli::OptionSpec& option : cli::option_table()) {
-    if (cli::takes(command, option)) names.push_back(cli::long_name(option));
+    if (cli::as_taken_by(command, option) != nullptr) names.push_back(long_name(option));
   }
   return names;
 }
@@ -85,12 +93,13 @@ std::string bash_completion() {
   for (const cli::CommandSpec& spec : cli::command_table()) {
     commands.push_back(name_of(spec.command));
     if (!spec.operands.empty()) file_commands.push_back(commands.back());
-    options += branch({commands.back()}, completion_of(long_options_of(spec.command)));
+    options += branch({commands.back()}, completion_of(long_options_of(spec)));
   }
   return fmt::format(script, fmt::arg("valued", fmt::join(valued, " | ")),
                      fmt::arg("command_patterns", fmt::join(commands, " | ")),
                      fmt::arg("commands", fmt::join(commands, " ")),
                      fmt::arg("file_commands", fmt::join(file_commands, "|")),
+                     fmt::arg("default_command", name_of(cli::default_command().command)),
                      fmt::arg("values", values), fmt::arg("options", options));
 }
 

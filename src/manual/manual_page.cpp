@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "cli/options/help.hpp"
+#include "cli/help.hpp"
 #include "manual/manual.hpp"
 #include "model/version.hpp"
 
@@ -18,7 +18,7 @@ PCIeBandwidth \- measure and explain transfer rates between host memory and GPUs
 .RI [ COMMAND ]
 .RI [ OPTIONS ]
 .SH DESCRIPTION
-Measures, through OpenCL, how fast data moves between host memory and GPUs, then says what the rate
+Measures, through OpenCL or CUDA, how fast data moves between host memory and GPUs, then says what the rate
 should have been, what holds it back, and what to do.
 It needs no root and changes no setting of the machine.
 .PP

@@ -15,10 +15,12 @@ enum class Command {
   tune,
   report,
   compare,
+  peers,
+  watch,
 };
 constexpr auto names_of(Command) {
   return name_list("measure", "topology", "check", "matrix", "contention", "soak", "latency",
-                   "tune", "report", "compare");
+                   "tune", "report", "compare", "peers", "watch");
 }
 
 // Without -g. Only `every_device` takes integrated GPUs beside cards.

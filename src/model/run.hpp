@@ -5,15 +5,13 @@
 #include <vector>
 
 #include "model/command.hpp"
-#include "model/contention.hpp"
 #include "model/extras.hpp"
 #include "model/finding.hpp"
 #include "model/gpu.hpp"
 #include "model/host.hpp"
-#include "model/matrix.hpp"
+#include "model/recommendation.hpp"
 #include "model/result.hpp"
 #include "model/soak.hpp"
-#include "model/tuning.hpp"
 
 namespace pcie_bandwidth {
 

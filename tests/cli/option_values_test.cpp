@@ -1,13 +1,14 @@
 #include <gtest/gtest.h>
 
-#include "cli/options/choices.hpp"
-#include "cli/options/lists.hpp"
-#include "cli/options/quantities.hpp"
 #include "cli/refusal.hpp"
+#include "options/choices.hpp"
+#include "options/lists.hpp"
+#include "options/quantities.hpp"
 
 namespace pcie_bandwidth::cli {
 namespace {
 
+using namespace options;
 using namespace std::chrono_literals;
 using testing::IsSubstring;
 
@@ -109,19 +110,6 @@ TEST(Gpus, MixIndexesAndAddresses) {
   expect_refused(parse_gpus, "PCI addresses", {"-1", "17:00", "0,all", "gpu0", "17:20.0"});
 }
 
-TEST(Directions, DependOnTheCommand) {
-  const std::vector turns{Flow::h2d, Flow::d2h};
-  EXPECT_EQ(parse_flows("ALL", Command::measure), (std::vector{Flow::h2d, Flow::d2h, Flow::bidir}));
-  EXPECT_EQ(parse_flows("d2h,h2d,d2h", Command::measure), (std::vector{Flow::d2h, Flow::h2d}));
-  EXPECT_EQ(parse_flows("all", Command::matrix), turns);
-  EXPECT_EQ(parse_flows("all", Command::soak), turns);
-  EXPECT_EQ(parse_flows("bidir", Command::soak), std::vector{Flow::bidir});
-  expect_refused([](const char* text) { return parse_flows(text, Command::contention); },
-                 "h2d, d2h or all", {"bidir"});
-  expect_refused([](const char* text) { return parse_flows(text, Command::soak); }, "come back",
-                 {"h2d", "d2h", "h2d,bidir", "all,bidir"});
-}
-
 TEST(Choices, AreForgivingAndSuggest) {
   EXPECT_EQ(parse_memories("1,0"), parse_memories("Both"));
   EXPECT_EQ(parse_memories("No"), std::vector{Memory::pageable});
@@ -132,7 +120,7 @@ TEST(Choices, AreForgivingAndSuggest) {
 }
 
 TEST(Outputs, TakeTheirFormatFromTheExtension) {
-  EXPECT_EQ(parse_output("out/%h.XML").format, formats::Format::junit);
+  EXPECT_EQ(parse_output("out/%h.XML").format, "junit");
   EXPECT_EQ(parse_output("out/%h.XML").path, "out/%h.XML");
   expect_refused(parse_output, ".json, .csv, .md, .html, .xml or .prom", {"", "a.txt", "a.json/"});
 }

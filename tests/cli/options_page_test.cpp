@@ -3,7 +3,7 @@
 
 #include <fstream>
 
-#include "cli/options/help.hpp"
+#include "cli/help.hpp"
 
 namespace pcie_bandwidth::cli {
 namespace {

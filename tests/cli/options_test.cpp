@@ -1,4 +1,4 @@
-#include "cli/options/options.hpp"
+#include "cli/parse_options.hpp"
 
 #include <gtest/gtest.h>
 
@@ -7,8 +7,10 @@
 #include <iterator>
 #include <sstream>
 
-#include "cli/options/help.hpp"
+#include "cli/help.hpp"
 #include "cli/refusal.hpp"
+#include "commands/compare/command.hpp"
+#include "commands/topology/command.hpp"
 
 namespace pcie_bandwidth::cli {
 namespace {
@@ -36,7 +38,7 @@ class CommandLine : public testing::Test {
 
 TEST_F(CommandLine, WithNothingGivenLeavesEveryChoiceToTheCommand) {
   EXPECT_EQ(parse("").request, Request{});
-  EXPECT_EQ(parse("").format, formats::Format::table);
+  EXPECT_EQ(parse("").format, "table");
 }
 
 TEST_F(CommandLine, TakesTheOriginalToolsOptions) {
@@ -65,7 +67,8 @@ TEST_F(CommandLine, TakesOptionsOnEitherSideOfTheCommand) {
       .skip_busy = true,
       .timeout = 5s,
       .duration = 2h,
-      .expectations = {8, {LinkMode{4, 16}}, {Rate::from_gb_s(20)}, true, {FindingCode::gpu_busy}}};
+      .expectations = {
+          8, {LinkMode{4, 16}}, false, {Rate::from_gb_s(20)}, true, {FindingCode::gpu_busy}}};
   EXPECT_EQ(parse("-g ALL --memory-node 1 --min-size 1M --max-size 2M -d bidir --strict Soak "
                   "--pinning driver --no-verify --skip-busy --timeout 5 --duration 2h "
                   "--expect-gpus 8 --expect-link 4x16 --min-rate 20 --allow gpu-busy")
@@ -73,15 +76,34 @@ TEST_F(CommandLine, TakesOptionsOnEitherSideOfTheCommand) {
             expected);
 }
 
+TEST_F(CommandLine, DirectionsDependOnTheCommand) {
+  const auto flows = [](const std::string& line) { return parse(line).request.flows; };
+  const std::vector turns{Flow::h2d, Flow::d2h};
+  EXPECT_EQ(flows("-d ALL"), (std::vector{Flow::h2d, Flow::d2h, Flow::bidir}));
+  EXPECT_EQ(flows("-d d2h,h2d,d2h"), (std::vector{Flow::d2h, Flow::h2d}));
+  EXPECT_EQ(flows("matrix -d all"), turns);
+  EXPECT_EQ(flows("soak -d all"), turns);
+  EXPECT_EQ(flows("soak -d bidir"), std::vector{Flow::bidir});
+  EXPECT_PRED_FORMAT2(IsSubstring, "h2d, d2h or all", refusal(parse, "contention -d bidir"));
+  for (const std::string list : {"h2d", "d2h", "h2d,bidir", "all,bidir"}) {
+    EXPECT_PRED_FORMAT2(IsSubstring, "come back", refusal(parse, "soak -d " + list));
+  }
+  for (const char* line : {"-d d2d", "-d h2d,P2P", "matrix -d p2p", "soak -d d2d"}) {
+    EXPECT_PRED_FORMAT2(IsSubstring, "PCIeBandwidth peers", refusal(parse, line));
+  }
+}
+
 TEST_F(CommandLine, KeepsFileNamesAsTheyAre) {
   const Options options = parse("report check [a,b] -o A.json -o b.csv -- -g");
-  EXPECT_EQ(options.inputs, (std::vector<std::filesystem::path>{"check", "[a,b]", "-g"}));
+  EXPECT_EQ(options.operands, (Words{"check", "[a,b]", "-g"}));
   ASSERT_EQ(options.outputs.size(), 2);
   EXPECT_EQ(options.outputs[0].path, "A.json");
-  EXPECT_EQ(options.outputs[1].format, formats::Format::csv);
+  EXPECT_EQ(options.outputs[1].format, "csv");
   EXPECT_EQ(parse("--sysfs check").sysfs, "check");
-  EXPECT_EQ(parse("topology --hwloc-xml a.xml").hwloc_xml, "a.xml");
-  EXPECT_DOUBLE_EQ(parse("compare a b --tolerance 3%").tolerance, 0.03);
+  EXPECT_EQ(parse("topology --hwloc-xml a.xml").request.own.get<commands::ExportOption>().path,
+            "a.xml");
+  EXPECT_DOUBLE_EQ(
+      parse("compare a b --tolerance 3%").request.own.get<commands::Tolerance>().fraction, 0.03);
 }
 
 TEST_F(CommandLine, RepeatedListsAddUpAndOtherwiseTheLastValueWins) {
@@ -91,12 +113,12 @@ TEST_F(CommandLine, RepeatedListsAddUpAndOtherwiseTheLastValueWins) {
 
 TEST_F(CommandLine, TheFormatOptionBeatsTheVariable) {
   setenv("PCIEBW_FORMAT", "Legacy\r", 1);
-  EXPECT_EQ(parse("").format, formats::Format::legacy);
+  EXPECT_EQ(parse("").format, "legacy");
   setenv("PCIEBW_FORMAT", "yaml", 1);
-  EXPECT_EQ(parse("-f csv").format, formats::Format::csv);
+  EXPECT_EQ(parse("-f csv").format, "csv");
   EXPECT_PRED_FORMAT2(IsSubstring, "bad PCIEBW_FORMAT", refusal(parse, ""));
   setenv("PCIEBW_FORMAT", "", 1);
-  EXPECT_EQ(parse("").format, formats::Format::table);
+  EXPECT_EQ(parse("").format, "table");
 }
 
 TEST_F(CommandLine, RefusalsNameTheCauseAndTheWayOut) {
@@ -132,9 +154,12 @@ TEST_F(CommandLine, RefusalsNameTheCauseAndTheWayOut) {
 TEST_F(CommandLine, AnEmptyValueIsRefused) {
   for (const OptionSpec& option : option_table()) {
     if (option.kind == ValueKind::none) continue;
-    Words line{std::string(name_of(option.commands.front())), std::string(option.names[0]), ""};
-    if (line.front() == "compare") line.insert(line.end(), {"old", "new"});
-    EXPECT_PRED_FORMAT2(IsSubstring, "bad " + line[1], refusal(parse_options, line));
+    for (const CommandSpec& command : command_table()) {
+      if (as_taken_by(command, option) == nullptr) continue;
+      Words line{std::string(name_of(command.command)), std::string(option.names[0]), ""};
+      if (!command.operands.empty()) line.insert(line.end(), {"old", "new"});
+      EXPECT_PRED_FORMAT2(IsSubstring, "bad " + line[1], refusal(parse_options, line));
+    }
   }
 }
 
@@ -148,7 +173,7 @@ TEST_F(CommandLine, ARefusalIsOneShortHarmlessLine) {
 TEST_F(CommandLine, HelpFitsATerminal) {
   EXPECT_LE(std::ranges::count(help("--help"), '\n'), 23);
   std::string all = help("--help") + help("--help-all");
-  for (const CommandSpec& spec : command_table()) all += command_help(spec.command);
+  for (const CommandSpec& spec : command_table()) all += command_help(spec);
   std::istringstream lines(all);
   for (std::string line; std::getline(lines, line);) EXPECT_LT(line.size(), 80) << line;
 }
@@ -160,7 +185,6 @@ TEST_F(CommandLine, HelpOfACommandShowsOnlyItsOptions) {
 }
 
 TEST_F(CommandLine, EveryCommandHasAnExampleThatParses) {
-  ASSERT_EQ(command_table().size(), names_of(Command{}).size());
   for (const CommandSpec& spec : command_table()) {
     EXPECT_EQ(parse(example(spec).substr(program_name.size())).request.command, spec.command);
   }

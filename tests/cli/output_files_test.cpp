@@ -5,14 +5,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <filesystem>
 #include <fstream>
 #include <set>
 
+#include "commands/run_document.hpp"
 #include "model/errors.hpp"
 
 namespace pcie_bandwidth::cli {
 namespace {
 
+using options::Output;
 namespace fs = std::filesystem;
 using Names = std::set<std::string>;
 
@@ -41,7 +44,8 @@ class OutputFilesTest : public testing::Test {
   }
 
   const fs::path folder = fs::temp_directory_path() / ("output-files-" + std::to_string(getpid()));
-  const Document document;
+  const pcie_bandwidth::Run run{};
+  const commands::RunDocument document{run};
 };
 
 TEST_F(OutputFilesTest, LeavesOnlyTheFilesThatItWrote) {

@@ -115,6 +115,7 @@ TEST(Fleet, OnlyLikeIsComparedWithLike) {
   runs[3].results[0].key.placement.memory_node = NodeId{1};
   runs[4].results[0].key.memory = Memory::pageable;
   runs[5].command = Command::measure;
+  runs[5].verdict.reset();
   runs[5].results[0].key.size = 4_KiB;
   runs[6].soaks = {{.slowed_by_others = true}};
   runs[7].gpus[0].link = {.mode = {1, 16}, .under_load = false};

@@ -65,7 +65,7 @@ TEST(SharedUplink, NamesTheRootComplexThatTheGroupShares) {
   EXPECT_TRUE(finding.message.ends_with("they share the CPU's root complex pci0000:e0."));
   EXPECT_TRUE(says(finding.action, "Put transfer-heavy jobs on GPUs from different groups"));
 
-  const auto message = [](const Run& run) { return run.findings.at(0).message; };
+  const auto message = [](const auto& run) { return run.findings.at(0).message; };
   EXPECT_FALSE(says(message(contending(0, gpus({1, 2}), 36, roots)), "pci0000"));
   EXPECT_FALSE(says(message(contending(2, gpus({0, 1}), 27, roots)), "pci0000"));
 

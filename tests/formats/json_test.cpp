@@ -1,13 +1,14 @@
 #include <gmock/gmock.h>
 
-#include "formats/render.hpp"
-#include "formats/saved_run.hpp"
+#include "commands/saved_run.hpp"
+#include "formats/any_result.hpp"
+#include "formats/random_run.hpp"
 #include "model/errors.hpp"
-#include "random_run.hpp"
 
 namespace pcie_bandwidth::formats {
 namespace {
 
+using commands::parse_run;
 using testing::HasSubstr;
 
 // The smallest run, with room for more fields.
@@ -31,15 +32,16 @@ std::string refusal_of(const std::string& text) {
 TEST(Json, EverySavedRunReadsBackEqual) {
   for (unsigned seed = 0; seed < 200 && !HasFailure(); ++seed) {
     const auto run = random_run(seed);
-    EXPECT_TRUE(parse_run(render(run, Format::json)) == run) << "seed " << seed;
+    EXPECT_TRUE(parse_run(render(run, "json")) == run) << "seed " << seed;
   }
 }
 
 TEST(Json, NoFormatLetsAnEscapeCodeOutOfAnyRun) {
   for (unsigned seed = 0; seed < 40; ++seed) {
-    for (const std::string_view format : names_of(Format{})) {
-      const std::string text = render(random_run(seed), *from_name<Format>(format));
-      EXPECT_EQ(text.find_first_of({'\x1b', '\0'}), std::string::npos) << format << " " << seed;
+    for (const Format& format : format_table()) {
+      const std::string text = render(random_run(seed), format.name);
+      EXPECT_EQ(text.find_first_of({'\x1b', '\0'}), std::string::npos)
+          << format.name << " " << seed;
     }
   }
 }
@@ -47,13 +49,13 @@ TEST(Json, NoFormatLetsAnEscapeCodeOutOfAnyRun) {
 TEST(Json, InvalidUtf8IsReplaced) {
   pcie_bandwidth::Run run;
   run.host.name = "a\xff";
-  EXPECT_EQ(parse_run(render(run, Format::json)).host.name, "a\uFFFD");
+  EXPECT_EQ(parse_run(render(run, "json")).host.name, "a\uFFFD");
 }
 
 TEST(Json, LayoutMakesNoDifference) {
   const auto run = random_run(7);
   std::string edited = "\xEF\xBB\xBF\r\n";
-  for (const char letter : render(run, Format::json)) {
+  for (const char letter : render(run, "json")) {
     edited += letter == '\n' ? "\r\n\t" : std::string(1, letter);
   }
   EXPECT_TRUE(parse_run(edited) == run);
@@ -105,8 +107,8 @@ TEST(Json, ABadFileGetsItsCause) {
       {"{\n\n'a': 1}", "not valid JSON at line 3"},
       {run_with("") + "\n" + run_with(""), "goes on at line 2"},
       {run_with(R"(, "x": 1e999)"), "out of range"},
-      {render(Fleet{}, Format::json), "output of `report`"},
-      {render(Comparison{}, Format::json), "output of `compare`"},
+      {render(Fleet{}, "json"), "output of `report`"},
+      {render(Comparison{}, "json"), "output of `compare`"},
       {R"({"schema_version": 1, "command": "check", "host": {}})", "field gpus is missing"},
       {run_with(R"(, "results": {})"), "field results is not a list"},
       {run_with(R"(, "verdict": "fine")"), "field verdict has a value"},

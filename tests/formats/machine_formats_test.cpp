@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
+#include "commands/table.hpp"
+#include "formats/any_result.hpp"
 #include "formats/outside_text.hpp"
-#include "formats/render.hpp"
 
 namespace pcie_bandwidth::formats {
 namespace {
@@ -36,7 +37,7 @@ TEST(OutsideText, BadBytesAreReplacedAndControlsSpelledOut) {
 TEST(Legacy, HasPositionsDecimalBusesAndBinaryRates) {
   auto run = two_gpus();
   run.gpus.push_back({.name = "not in OpenCL"});
-  EXPECT_EQ(render(run, Format::legacy),
+  EXPECT_EQ(render(run, "legacy"),
             "GPU: 0 Name: A PCIe: 0\n"
             "GPU: 1 Name: B PCIe: 193\n"
             "Size\t GPU\t Bandwidth\n"
@@ -48,21 +49,23 @@ TEST(Legacy, NeverPrintsAFalseZero) {
   auto run = two_gpus();
   run.results[0].key.size = 64_KiB;
   run.results[1].rate.reset();
-  EXPECT_THAT(render(run, Format::legacy),
+  EXPECT_THAT(render(run, "legacy"),
               testing::EndsWith("Bandwidth\n0.0625 MB\t 0\t 3.000000 GB/s\n"));
 }
 
 TEST(Csv, EveryRowHasTheHeadersColumns) {
-  for (const std::string_view command : names_of(Command{})) {
-    auto run = two_gpus(*from_name<Command>(command));
+  for (const commands::CommandSpec& spec : commands::command_table()) {
+    if (spec.output.page == nullptr) continue;
+    const std::string_view command = name_of(spec.command);
+    auto run = two_gpus(spec.command);
     run.results.pop_back();
-    const std::string table = render(run, Format::csv);
+    const std::string table = render(run, "csv");
     const std::string header = table.substr(0, table.find('\n') + 1);
     EXPECT_EQ(std::ranges::count(table, '\n'), 3) << command;
     EXPECT_EQ(std::ranges::count(table, ','), 3 * std::ranges::count(header, ',')) << command;
     run.gpus.clear();
     run.results.clear();
-    EXPECT_THAT(render(run, Format::csv), testing::StartsWith(header + "n1,"));
+    EXPECT_THAT(render(run, "csv"), testing::StartsWith(header + "n1,"));
   }
 }
 
@@ -71,7 +74,7 @@ TEST(Csv, ARowHasTheTotalOfItsOwnCase) {
   const std::vector gpus{GpuIndex{1}, GpuIndex{3}};
   run.totals = {{.gpus = gpus, .flow = Flow::d2h, .size = 256_MiB, .rate = Rate::from_gb_s(7.5)},
                 {.gpus = gpus, .size = 256_MiB, .rate = Rate::from_gb_s(4.25)}};
-  EXPECT_THAT(render(run, Format::csv), AllOf(HasSubstr(",4.25,"), Not(HasSubstr(",7.5,"))));
+  EXPECT_THAT(render(run, "csv"), AllOf(HasSubstr(",4.25,"), Not(HasSubstr(",7.5,"))));
 }
 
 TEST(Csv, FormulasStayText) {
@@ -83,7 +86,7 @@ TEST(Csv, FormulasStayText) {
                                    {"a\"b", R"("a""b")"},
                                    {"a-b", "a-b"}}) {
     run.gpus[0].name = name;
-    EXPECT_THAT(render(run, Format::csv), HasSubstr(std::string(",3,") + cell + ","));
+    EXPECT_THAT(render(run, "csv"), HasSubstr(std::string(",3,") + cell + ","));
   }
 }
 
@@ -91,24 +94,23 @@ TEST(Junit, FailsWhenTheExitStatusDoes) {
   auto run = two_gpus(Command::check);
   run.gpus[0].verdict = Verdict::ungraded;
   run.findings = {{FindingCode::link_degraded, Severity::warn, {GpuIndex{1}}, {}, {}, "x8"}};
-  EXPECT_THAT(render(run, Format::junit),
-              HasSubstr(R"(tests="2" failures="0" errors="0" skipped="1")"));
+  EXPECT_THAT(render(run, "junit"), HasSubstr(R"(tests="2" failures="0" errors="0" skipped="1")"));
   run.strict = true;
-  EXPECT_THAT(render(run, Format::junit), HasSubstr(R"(tests="2" failures="2")"));
-  EXPECT_THAT(render(run, Format::junit), HasSubstr(R"(<failure message="link-degraded: x8">)"));
+  EXPECT_THAT(render(run, "junit"), HasSubstr(R"(tests="2" failures="2")"));
+  EXPECT_THAT(render(run, "junit"), HasSubstr(R"(<failure message="link-degraded: x8">)"));
 }
 
 TEST(Junit, TooFewGpusFailTheMachine) {
   auto run = two_gpus(Command::check);
   run.findings = {{FindingCode::gpu_missing, Severity::fail}};
-  EXPECT_THAT(render(run, Format::junit),
+  EXPECT_THAT(render(run, "junit"),
               AllOf(HasSubstr(R"(tests="3" failures="1")"), HasSubstr(R"(name="machine")")));
 }
 
 TEST(Junit, ARunCutShortPassesNothing) {
   auto run = two_gpus(Command::soak);
   run.complete = false;
-  EXPECT_THAT(render(run, Format::junit), HasSubstr(R"(skipped="2")"));
+  EXPECT_THAT(render(run, "junit"), HasSubstr(R"(skipped="2")"));
 }
 
 TEST(Prometheus, ACheckKeepsItsSeriesWhateverSizeAndCoreItChose) {
@@ -116,23 +118,23 @@ TEST(Prometheus, ACheckKeepsItsSeriesWhateverSizeAndCoreItChose) {
   auto later = run;
   later.results[0].key.size = 32_MiB;
   later.results[0].key.placement.core = CoreId{9};
-  EXPECT_EQ(render(run, Format::prometheus), render(later, Format::prometheus));
+  EXPECT_EQ(render(run, "prometheus"), render(later, "prometheus"));
 }
 
 TEST(Prometheus, HasBaseUnitsAndNoSampleForTheUnknown) {
-  const std::string text = render(two_gpus(), Format::prometheus);
+  const std::string text = render(two_gpus(), "prometheus");
   EXPECT_THAT(text, HasSubstr("} 1073741824\n"));
   EXPECT_THAT(text, Not(HasSubstr("pciebandwidth_link_")));
 }
 
 TEST(MachineFormats, ShowTheNotesOfEveryDocument) {
   const std::vector<std::string> notes{"This is memory."};
-  const std::vector<Document> documents{pcie_bandwidth::Run{.notes = notes},
-                                        Fleet{.hosts = {{}}, .notes = notes},
-                                        Comparison{.gpus = {{}}, .notes = notes}};
-  for (const Document& document : documents) {
-    for (const Format format : {Format::json, Format::csv, Format::junit, Format::prometheus}) {
-      EXPECT_THAT(render(document, format), HasSubstr(notes[0])) << name_of(format);
+  const std::vector<AnyResult> documents{pcie_bandwidth::Run{.notes = notes},
+                                         Fleet{.hosts = {{}}, .notes = notes},
+                                         Comparison{.gpus = {{}}, .notes = notes}};
+  for (const AnyResult& document : documents) {
+    for (const char* format : {"json", "csv", "junit", "prometheus"}) {
+      EXPECT_THAT(render(document, format), HasSubstr(notes[0])) << format;
     }
   }
 }

@@ -2,8 +2,6 @@
 
 #include <sstream>
 
-#include "formats/view/views.hpp"
-
 namespace pcie_bandwidth::formats::samples {
 namespace {
 
@@ -242,13 +240,13 @@ Comparison comparison() {
           {{"kernel", "6.1.0", "6.8.0"}}};
 }
 
-std::vector<Document> every_kind() {
+std::vector<AnyResult> every_kind() {
   return {measure_run(1), measure_run(8), sweep_run(),      topology_run(),
           check_run(),    matrix_run(12), contention_run(), soak_run(60),
           latency_run(),  tune_run(),     fleet(3),         comparison()};
 }
 
-std::string words_of(const Document& document) {
+std::string words_of(const AnyResult& document) {
   std::istringstream text(render_table(document, {}));
   std::string words;
   for (std::string word; text >> word;) words.append(words.empty() ? "" : " ").append(word);

@@ -3,7 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "model/document.hpp"
+#include "commands/contention/contention.hpp"
+#include "commands/matrix/matrix.hpp"
+#include "formats/any_result.hpp"
 
 // Made-up documents for the tests of the formats that people read.
 namespace pcie_bandwidth::formats::samples {
@@ -30,9 +32,9 @@ Run tune_run();
 Fleet fleet(unsigned hosts);
 Comparison comparison();
 
-std::vector<Document> every_kind();
+std::vector<AnyResult> every_kind();
 
 // The terminal's text with each run of white space as one space, so that wrapping cannot matter.
-std::string words_of(const Document& document);
+std::string words_of(const AnyResult& document);
 
 }  // namespace pcie_bandwidth::formats::samples

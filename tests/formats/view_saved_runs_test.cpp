@@ -1,6 +1,5 @@
 #include <gmock/gmock.h>
 
-#include "formats/view/views.hpp"
 #include "formats/view_samples.hpp"
 
 namespace pcie_bandwidth::formats::samples {

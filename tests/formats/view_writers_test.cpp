@@ -4,7 +4,6 @@
 
 #include "formats/view/layout.hpp"
 #include "formats/view/svg.hpp"
-#include "formats/view/views.hpp"
 #include "formats/view_samples.hpp"
 
 namespace pcie_bandwidth::formats::samples {
@@ -14,7 +13,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
-std::vector<std::string> in_every_format(const Document& document) {
+std::vector<std::string> in_every_format(const AnyResult& document) {
   return {render_table(document, {}), render_markdown(document), render_html(document)};
 }
 
@@ -39,7 +38,7 @@ TEST(Wrapping, CountsColumnsAndNeverCutsACharacter) {
 }
 
 TEST(Terminal, EveryLineFitsAndEndsWithoutSpaces) {
-  for (const Document& document : every_kind()) {
+  for (const AnyResult& document : every_kind()) {
     for (const unsigned columns : {80U, 120U}) {
       std::istringstream text(render_table(document, {.columns = columns}));
       for (std::string line; std::getline(text, line);) {
@@ -56,7 +55,7 @@ TEST(Terminal, AWideTableIsCutIntoPartsThatRepeatItsKeys) {
 }
 
 TEST(Terminal, ColourAddsNothingButColour) {
-  for (const Document& document : every_kind()) {
+  for (const AnyResult& document : every_kind()) {
     const auto coloured = render_table(document, {.colour = true});
     EXPECT_THAT(coloured, HasSubstr("\x1b["));
     EXPECT_EQ(without_colour(coloured), render_table(document, {}));
@@ -64,7 +63,7 @@ TEST(Terminal, ColourAddsNothingButColour) {
 }
 
 TEST(Views, ShowNotesAndIncompletenessOfEveryRun) {
-  for (Document& document : every_kind()) {
+  for (AnyResult& document : every_kind()) {
     std::visit([](auto& content) { content.notes = {"This is memory, not PCIe."}; }, document);
     auto* run = std::get_if<pcie_bandwidth::Run>(&document);
     if (run != nullptr) run->complete = false;
@@ -91,7 +90,7 @@ TEST(Views, KeepHostileNamesAsText) {
 
 // People edit saved files.
 TEST(Views, SurviveResultsOfUnlistedGpusAndRatesOfZero) {
-  for (Document& document : every_kind()) {
+  for (AnyResult& document : every_kind()) {
     auto* run = std::get_if<pcie_bandwidth::Run>(&document);
     if (run == nullptr) continue;
     for (Result& each : run->results) each.rate = Rate{};
@@ -114,7 +113,7 @@ TEST(Html, PutsTheVerdictBeforeFindingsAndFindingsBeforeNumbers) {
 }
 
 TEST(Html, ChartsNameTheirAxes) {
-  const std::vector<std::pair<Document, std::string>> axes{
+  const std::vector<std::pair<AnyResult, std::string>> axes{
       {sweep_run(), "Size of one transfer"}, {check_run(), "Rate (GB/s)"},
       {matrix_run(2), "Fed from node"},      {contention_run(), "Rate (GB/s)"},
       {soak_run(60), "Time (seconds)"},      {latency_run(), "Time (microseconds)"},

@@ -6,9 +6,8 @@ function(add_fuzzer name)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
 endfunction()
 
-file(GLOB option_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/cli/options/*.cpp)
-add_fuzzer(options ${option_sources})
-target_link_libraries(fuzz_options PRIVATE CLI11::CLI11)
+add_fuzzer(options)
+target_link_libraries(fuzz_options PRIVATE pciebw_cli)
 
 add_fuzzer(pci_address)
 add_fuzzer(pci_config ${PROJECT_SOURCE_DIR}/src/topology/pci_config.cpp)
@@ -16,4 +15,4 @@ add_fuzzer(sysfs_values ${PROJECT_SOURCE_DIR}/src/topology/sysfs_values.cpp
            ${PROJECT_SOURCE_DIR}/src/topology/visible_devices.cpp)
 
 add_fuzzer(saved_run)
-target_link_libraries(fuzz_saved_run PRIVATE pciebw_formats)
+target_link_libraries(fuzz_saved_run PRIVATE pciebw_commands)

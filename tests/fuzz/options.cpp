@@ -4,14 +4,16 @@
 #include <algorithm>
 #include <sstream>
 
-#include "cli/options/lists.hpp"
-#include "cli/options/option_table.hpp"
-#include "cli/options/quantities.hpp"
+#include "cli/option_table.hpp"
+#include "cli/parse_options.hpp"
 #include "fuzz.hpp"
 #include "model/errors.hpp"
+#include "options/lists.hpp"
+#include "options/quantities.hpp"
 
 using namespace pcie_bandwidth;
 using namespace pcie_bandwidth::cli;
+using namespace pcie_bandwidth::options;
 
 namespace {
 

@@ -1,28 +1,30 @@
 // Whatever is accepted as a saved run must show in every format, and save again without change.
 
-#include "formats/saved_run.hpp"
+#include "commands/saved_run.hpp"
 
 #include <algorithm>
 #include <array>
 #include <random>
 
-#include "formats/render.hpp"
+#include "commands/run_document.hpp"
 #include "fuzz.hpp"
 #include "model/errors.hpp"
 
 using namespace pcie_bandwidth;
 using namespace pcie_bandwidth::formats;
+using commands::parse_run;
+using commands::RunDocument;
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  Document run;
+  Run run;
   try {
     run = parse_run(text_of(data, size));
   } catch (const BadRequest&) {
     return 0;
   }
-  for (const std::string_view name : names_of(Format{})) render(run, *from_name<Format>(name));
-  const std::string saved = render(run, Format::json);
-  require(render(parse_run(saved), Format::json) == saved);
+  for (const Format& format : format_table()) render(RunDocument(run), format.name);
+  const std::string saved = render(RunDocument(run), "json");
+  require(render(RunDocument(parse_run(saved)), "json") == saved);
   return 0;
 }
 

@@ -67,7 +67,6 @@ TEST(Statistics, OneOutlierMovesNeitherMedianNorSpread) {
 TEST(Statistics, TooFewSamplesGiveUnknown) {
   EXPECT_FALSE(median({}));
   EXPECT_FALSE(spread(rates({5})));
-  EXPECT_FALSE(noise_between(rates({5}), rates({5, 6})));
 }
 
 TEST(Statistics, PercentileIsAValueThatWasSeen) {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "commands/contention/contention.hpp"
 #include "runner/simulation.hpp"
 
 namespace pcie_bandwidth::runner {

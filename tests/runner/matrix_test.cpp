@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "commands/matrix/matrix.hpp"
 #include "runner/simulation.hpp"
 
 namespace pcie_bandwidth::runner {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "commands/compare/parts.hpp"
+#include "commands/matrix/matrix.hpp"
 #include "diagnose/rate_doubt.hpp"
 #include "model/case_text.hpp"
 #include "stats/estimate.hpp"

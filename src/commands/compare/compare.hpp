@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/comparison.hpp"
+#include "commands/compare/comparison.hpp"
 #include "model/run.hpp"
 
 namespace pcie_bandwidth::commands {

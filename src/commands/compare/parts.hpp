@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "model/comparison.hpp"
+#include "commands/compare/comparison.hpp"
 #include "model/run.hpp"
 
 namespace pcie_bandwidth::commands {

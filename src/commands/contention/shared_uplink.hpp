@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "model/contention.hpp"
+#include "commands/contention/contention.hpp"
 #include "model/run.hpp"
 
 namespace pcie_bandwidth::commands {

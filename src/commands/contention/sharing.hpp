@@ -3,7 +3,7 @@
 #include <functional>
 #include <map>
 
-#include "model/contention.hpp"
+#include "commands/contention/contention.hpp"
 #include "stats/estimate.hpp"
 
 namespace pcie_bandwidth::commands {

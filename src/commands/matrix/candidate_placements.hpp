@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/matrix.hpp"
+#include "commands/matrix/matrix.hpp"
 #include "runner/session.hpp"
 
 namespace pcie_bandwidth::commands {

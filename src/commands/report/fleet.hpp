@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "model/fleet.hpp"
+#include "commands/report/fleet_model.hpp"
 #include "model/run.hpp"
 
 namespace pcie_bandwidth::commands {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "commands/tune/tuning.hpp"
 #include "runner/session.hpp"
 
 namespace pcie_bandwidth::commands {

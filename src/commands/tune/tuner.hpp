@@ -3,7 +3,7 @@
 #include <map>
 #include <vector>
 
-#include "model/tuning.hpp"
+#include "commands/tune/tuning.hpp"
 #include "runner/session.hpp"
 
 namespace pcie_bandwidth::commands {

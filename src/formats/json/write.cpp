@@ -1,81 +1,91 @@
 #include <fmt/core.h>
-
 #include <cmath>
-#include <iterator>
 #include <nlohmann/json.hpp>
+#include <utility>
+#include "formats/json.hpp"
 
-#include "formats/json/summary_fields.hpp"
-#include "formats/machine_formats.hpp"
-#include "formats/plain_value.hpp"
-
-namespace pcie_bandwidth::formats {
-namespace json {
+namespace pcie_bandwidth::formats::json {
 namespace {
 
 // Writes as it goes, since a tree of a large fleet would take ten times the memory of its text.
 // Lists of plain values stay on one line.
-class Writer {
+class Writer final : public Fields {
  public:
-  std::string text_of(const auto& document) && {
-    write(document);
+  Writer() : Fields(false) {}
+
+  std::string text_of(const Walk& walk) && {
+    open('{');
+    walk(*this);
+    close('}', true);
     text_ += '\n';
     return std::move(text_);
   }
 
-  void operator()(std::string_view name, const auto& value) {
-    begin_item();
-    text_.append("\"").append(name).append("\": ");
-    write(value);
-  }
-  void required(std::string_view name, const auto& value) { (*this)(name, value); }
-  void derived(std::string_view name, const auto& value) { (*this)(name, value); }
-  void flattened(const auto& value) { describe(*this, value); }
-
  private:
-  template <typename Value>
-  void write(const Value& value) {
-    if constexpr (PlainText<Value>) {
-      write_text(plain(value));
-    } else if constexpr (Plain<Value>) {
-      write_number(plain(value));
-    } else {
-      open('{');
-      describe(*this, value);
-      close('}');
-    }
+  bool enter(const char* name, Use /*use*/) override {
+    if (text_.back() != '{') text_ += ',';
+    begin_line();
+    text_.append("\"").append(name).append("\": ");
+    return true;
   }
-
-  template <typename Value>
-  void write(const std::optional<Value>& value) {
-    if (value) return write(*value);
-    text_ += "null";
+  void enter_item(std::size_t position) override {
+    if (position > 0) text_ += ',';
   }
+  void leave() override {}
 
-  template <typename Value>
-  void write(const std::vector<Value>& values) {
+  void open_struct(const std::type_info& /*type*/, bool flattened) override {
+    if (flattened) return;
+    if (text_.back() != ' ') begin_line();
+    open('{');
+  }
+  void close_struct(bool flattened) override {
+    if (!flattened) close('}', true);
+  }
+  std::size_t open_list(std::size_t length) override {
     open('[');
-    for (const Value& value : values) {
-      if constexpr (Plain<Value>) {
-        if (text_.back() != '[') text_ += ", ";
-      } else {
-        begin_item();
-      }
-      write(value);
-    }
-    close(']', !Plain<Value> && !values.empty());
+    return length;
   }
+  void close_list() override { close(']', text_.back() == '}'); }
+
+  bool is_known(bool known) override {
+    if (!known) put("null");
+    return known;
+  }
+  bool truth(bool value) override {
+    put(value ? "true" : "false");
+    return value;
+  }
+  std::uint64_t whole(std::uint64_t value, std::uint64_t /*highest*/) override {
+    put(std::to_string(value));
+    return value;
+  }
+  double real(double value, bool /*may_be_negative*/) override {
+    put(std::isfinite(value) ? fmt::format("{}", value) : "null");
+    return value;
+  }
+  std::string text(const std::string& value) override {
+    put_text(value);
+    return value;
+  }
+  std::size_t choice(std::size_t position, std::span<const std::string_view> names,
+                     const std::type_info& /*type*/) override {
+    put_text(names[position]);
+    return position;
+  }
+  PciAddress address(PciAddress value) override {
+    put_text(to_string(value));
+    return value;
+  }
+  std::chrono::sys_seconds time(std::chrono::sys_seconds value) override {
+    put_text(utc_text(value));
+    return value;
+  }
+
+  void put(std::string_view value) { text_.append(text_.back() == ',' ? " " : "").append(value); }
 
   // All in ASCII, so that no control character of any kind reaches a terminal.
-  void write_text(std::string_view text) {
-    text_ += nlohmann::json(text).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
-  }
-
-  void write_number(auto number) {
-    if (std::isfinite(static_cast<double>(number))) {
-      fmt::format_to(std::back_inserter(text_), "{}", number);
-    } else {
-      text_ += "null";
-    }
+  void put_text(std::string_view value) {
+    put(nlohmann::json(value).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace));
   }
 
   void open(char bracket) {
@@ -83,15 +93,10 @@ class Writer {
     ++depth_;
   }
 
-  void close(char bracket, bool on_new_line = true) {
+  void close(char bracket, bool on_new_line) {
     --depth_;
     if (on_new_line) begin_line();
     text_ += bracket;
-  }
-
-  void begin_item() {
-    if (text_.back() != '{' && text_.back() != '[') text_ += ',';
-    begin_line();
   }
 
   void begin_line() { text_.append("\n").append(2 * depth_, ' '); }
@@ -101,10 +106,7 @@ class Writer {
 };
 
 }  // namespace
-}  // namespace json
 
-std::string render_json(const Document& document) {
-  return std::visit([](const auto& shape) { return json::Writer().text_of(shape); }, document);
-}
+std::string write(const Walk& walk) { return Writer().text_of(walk); }
 
-}  // namespace pcie_bandwidth::formats
+}  // namespace pcie_bandwidth::formats::json

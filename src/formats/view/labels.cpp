@@ -66,13 +66,6 @@ std::string staging_text(const Staging& staging) {
                      to_string(staging.chunk));
 }
 
-std::string winning_sizes(const DirectionTuning& found) {
-  std::vector<std::string> sizes;
-  sizes.reserve(found.kernel_wins.size());
-  for (const KernelWin& win : found.kernel_wins) sizes.push_back(to_string(win.size));
-  return sizes.empty() ? "no size" : listed(sizes);
-}
-
 std::string capitalised(std::string text) {
   if (!text.empty()) text.front() = capital(text.front());
   return text;
@@ -113,6 +106,7 @@ void add_finding(Page& page, const Finding& finding, std::string_view place) {
               finding.device ? to_string(*finding.device) : "",
               finding.direction ? words_for(*finding.direction) : ""},
              ", ");
+  const std::string cause = finding.cause ? " (cause: " + name_text(*finding.cause) + ")" : "";
   std::string last_action;
   for (const Block& block : page.findings) {
     const auto* notice = std::get_if<Notice>(&block);
@@ -120,7 +114,7 @@ void add_finding(Page& page, const Finding& finding, std::string_view place) {
   }
   const bool repeats = !last_action.empty() && finding.action == last_action;
   add(page.findings, Notice{in_capitals(name_text(finding.severity)), tone_of(finding.severity),
-                            joined({name_text(finding.code), where}, ": "), finding.message,
+                            joined({name_text(finding.code) + cause, where}, ": "), finding.message,
                             repeats ? again : finding.action});
 }
 

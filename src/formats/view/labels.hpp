@@ -7,7 +7,6 @@
 
 #include "formats/view/page.hpp"
 #include "model/finding.hpp"
-#include "model/tuning.hpp"
 
 // Phrases that several pages use.
 namespace pcie_bandwidth::formats::view {
@@ -51,8 +50,7 @@ std::string gpu_text(GpuIndex gpu);                             // "GPU 0"
 std::string gpus_text(const std::vector<GpuIndex>& gpus);       // "GPU 0", "GPUs 0-3"
 std::string words_for(Flow flow);                               // "host to device"
 std::string words_for(Direction direction);
-std::string staging_text(const Staging& staging);         // "4 threads and 2 MiB chunks"
-std::string winning_sizes(const DirectionTuning& found);  // of the kernel engine
+std::string staging_text(const Staging& staging);  // "4 threads and 2 MiB chunks"
 std::string capitalised(std::string text);
 
 std::string joined(const std::vector<std::string>& parts, std::string_view between);

@@ -1,0 +1,23 @@
+#include "commands/check/command.hpp"
+#include "commands/check/run.hpp"
+
+namespace pcie_bandwidth::commands {
+
+CommandSpec check_command() {
+  return {
+      .command = Command::check,
+      .question = "Is each link healthy? If not, why, and what do I do?",
+      .details =
+          "Measures each GPU alone in both directions and holds the rate against its "
+          "link's. Exits 1 if a finding is a failure.",
+      .example = "--expect-gpus 8 --expect-link 5x16 --strict -o check.xml",
+      .shared_options =
+          "--gpus --cores --pinning --api --timeout --allow --skip-busy --sysfs --min-size "
+          "--max-size --expect-gpus --expect-link --min-rate --strict --iterations --memory-node",
+      .traits = {.gives_verdict = true},
+      .run = in_session<run_check>,
+      .output = {.page = formats::view::check_page, .has_legacy_lines = true},
+  };
+}
+
+}  // namespace pcie_bandwidth::commands

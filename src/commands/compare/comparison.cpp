@@ -1,0 +1,25 @@
+#include "commands/compare/comparison.hpp"
+
+#include <algorithm>
+
+namespace pcie_bandwidth {
+
+std::string to_string(const Figure& figure) {
+  if (const auto* rate = std::get_if<Rate>(&figure)) return to_string(*rate);
+  return to_string(std::get<Duration>(figure));
+}
+
+std::string to_string(const Change& change) {
+  return change.what + ": " + change.before + " -> " + change.after;
+}
+
+bool is_regression(const ComparedGpu& gpu) {
+  return gpu.presence == Presence::gone ||
+         std::ranges::find(gpu.cases, Outcome::worse, &ComparedCase::outcome) != gpu.cases.end();
+}
+
+bool is_regression(const Comparison& comparison) {
+  return std::ranges::any_of(comparison.gpus, [](const auto& gpu) { return is_regression(gpu); });
+}
+
+}  // namespace pcie_bandwidth

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include "formats/document.hpp"
+#include "formats/format.hpp"
+#include "options/option.hpp"
+#include "runner/run_machine.hpp"
+
+namespace pcie_bandwidth::commands {
+
+// What the program around a command does for it.
+class Context {
+ public:
+  Context() = default;
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  virtual ~Context() = default;
+
+  // The request has its command's traits.
+  virtual const options::Options& options() const = 0;
+
+  // Call one of these two before any work, since both refuse an -o file that cannot be written.
+  // After `open_machine`, a signal interrupts the machine's scheduler. It starts no driver: only
+  // `Machine::discover` does.
+  virtual runner::Machine& open_machine() = 0;
+  virtual void open_files(std::optional<std::string_view> host_name) = 0;  // by default, this one
+
+  // With the time, version and command line of this run.
+  virtual Host stamped(Host host) const = 0;
+
+  // A line on a terminal's standard error that rewrites itself. `done` is a fraction.
+  virtual void show_progress(std::string_view activity, double done) = 0;
+
+  // Rewrites the -o files with the results so far. A failure is reported once, and stops nothing.
+  virtual void save(const formats::Document& document) = 0;
+
+  // Writes the final result to the -o files and to standard output. If that fails, the program says
+  // so and exits 3, whatever the command returns.
+  virtual void publish(const formats::Document& document) = 0;
+
+  // For a command that prints as it goes. The text is written as it is.
+  virtual std::optional<formats::Style> terminal() const = 0;  // unknown if standard output is none
+  virtual void print(std::string_view text) = 0;
+  virtual void print_to_standard_error(std::string_view text) = 0;
+
+  // One line on standard error, after the program's name.
+  virtual void complain(std::string_view message) = 0;
+};
+
+}  // namespace pcie_bandwidth::commands

@@ -1,0 +1,52 @@
+#include "formats/csv.hpp"
+#include "commands/report/command.hpp"
+#include "formats/lookup.hpp"
+
+namespace pcie_bandwidth::formats {
+namespace {
+
+std::optional<double> deviation_of(const std::optional<FleetRate>& rate) {
+  return rate ? rate->deviation : std::nullopt;
+}
+
+csv::Row fleet_gpu_cells(const FleetGpu& gpu) {
+  return csv::Row()
+      .add("gpu", gpu.index)
+      .add("model", gpu.model)
+      .add("pci", gpu.pci)
+      .add("uuid", gpu.uuid)
+      .add("slot", gpu.slot)
+      .add("link_generation", gpu.link.generation)
+      .add("link_width", gpu.link.width)
+      .add("h2d_gb_s", member_of(gpu.h2d, &FleetRate::rate))
+      .add("h2d_deviation", deviation_of(gpu.h2d))
+      .add("d2h_gb_s", member_of(gpu.d2h, &FleetRate::rate))
+      .add("d2h_deviation", deviation_of(gpu.d2h))
+      .add("latency_ns", gpu.latency)
+      .add("verdict", gpu.verdict);
+}
+
+csv::Row fleet_row(const Fleet& fleet, const FleetHost& host, const FleetGpu* gpu) {
+  return csv::Row()
+      .add("host", host.name)
+      .add("time", host.time)
+      .add("host_verdict", host.verdict)
+      .add("host_outlier", host.outlier)
+      .add_or_blank(gpu, fleet_gpu_cells)
+      .add("findings", codes_for(host.findings, gpu != nullptr ? *gpu : FleetGpu{}))
+      .add("complete", host.complete)
+      .add("notes", fleet.notes)
+      .since(csv::Release::v1_2)
+      .add("causes", causes_for(host.findings, gpu != nullptr ? *gpu : FleetGpu{}));
+}
+
+}  // namespace
+
+void FleetDocument::rows(csv::Table& table) const {
+  for (const FleetHost& host : fleet_.hosts) {
+    for (const FleetGpu& gpu : host.gpus) table.add(fleet_row(fleet_, host, &gpu));
+    if (host.gpus.empty()) table.add(fleet_row(fleet_, host, nullptr));
+  }
+}
+
+}  // namespace pcie_bandwidth::formats

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "commands/spec.hpp"
+#include "formats/document.hpp"
+
+namespace pcie_bandwidth::commands {
+
+// Every field of a run: the common ones, and each command's own.
+void describe_run(formats::Fields& field, Run& run);
+
+// A run, as its command shows it.
+class RunDocument final : public formats::Document {
+ public:
+  explicit RunDocument(const Run& run);
+
+  void fields(formats::Fields& field) const override;
+  formats::view::Page page() const override;
+  void rows(formats::csv::Table& table) const override;
+  void metrics(formats::prometheus::Metrics& metrics) const override;
+  std::vector<formats::junit::Suite> suites() const override;
+  std::vector<std::string> warnings() const override;
+  const Run* transfers() const override;
+
+ private:
+  const Run& run_;
+  const CommandSpec& spec_;
+};
+
+}  // namespace pcie_bandwidth::commands

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "commands/spec.hpp"
+
+namespace pcie_bandwidth::commands {
+
+CommandSpec soak_command();
+
+}  // namespace pcie_bandwidth::commands
+
+namespace pcie_bandwidth::formats {
+
+namespace view {
+void soak_page(Page& page, const Run& run);
+struct Figures;
+Figures timeline_figures(const Run& run);
+}  // namespace view
+
+namespace prometheus {
+void soak_metrics(Metrics& metrics, const Run& run);
+}
+
+}  // namespace pcie_bandwidth::formats

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+#include "commands/context.hpp"
+#include "commands/exit_status.hpp"
+
+namespace pcie_bandwidth::commands {
+
+// How a command's Run is shown, beyond what all runs have. Only `page` must be given.
+struct RunOutput {
+  void (*page)(formats::view::Page&, const Run&) = nullptr;
+  // The JSON fields of `Run::own`. They stand in the runs of every command.
+  void (*fields)(formats::Fields&, Extras& own) = nullptr;
+  void (*rows)(formats::csv::Table&, const Run&) = nullptr;  // by default, one for each result
+  void (*metrics)(formats::prometheus::Metrics&, const Run&) = nullptr;  // by default, the results'
+  void (*cases)(formats::junit::Suite&, const Run&) = nullptr;  // adds to a case for each GPU
+  bool has_legacy_lines = false;
+  bool page_shows_gpus = false;  // their tree and details, so the appendix leaves those out
+};
+
+// Opens the machine, calls the command's `run`, and publishes the result.
+ExitStatus run_and_publish(Context& context);
+
+// All that the rest of the program knows of a command.
+struct CommandSpec {
+  Command command;
+  bool is_default = false;    // it need not be named
+  std::string_view question;  // the one that it answers
+  std::string_view details;
+  std::string_view example;   // the arguments after the command
+  std::string_view operands;  // as help shows them; a command without any refuses them
+  void (*check_operands)(std::size_t count) = nullptr;  // throws BadRequest
+
+  // The long names of those in `options::shared_options`, with spaces between them.
+  std::string_view shared_options;
+  // Their values go in `Request::own`. One with a shared option's name takes its place.
+  std::vector<options::OptionSpec> own_options;
+
+  CommandTraits traits;
+  bool times_kernels = false;  // even without --engine kernel
+  ExitStatus (*execute)(Context&) = run_and_publish;
+  // These two serve `run_and_publish`.
+  Run (*run)(const Request&, runner::Machine&, const runner::Observer&) = nullptr;
+  bool (*failed)(const Run&) = has_failed;
+
+  // A command gives either a Run, or a document of its own, whose fields this walks for the schema.
+  RunOutput output;
+  void (*document_fields)(formats::Fields&) = nullptr;
+};
+
+// The `run` of a command that measures in a Session.
+template <runner::Answer (*Measure)(runner::Session&)>
+Run in_session(const Request& request, runner::Machine& machine, const runner::Observer& observer) {
+  return runner::measure_machine(request, machine, observer, Measure);
+}
+
+}  // namespace pcie_bandwidth::commands

@@ -1,0 +1,61 @@
+#include "commands/topology/command.hpp"
+#include "commands/run_document.hpp"
+#include "commands/topology/run.hpp"
+#include "options/quantities.hpp"
+#include "topology/topology.hpp"
+
+namespace pcie_bandwidth::commands {
+namespace {
+
+options::OptionSpec export_option() {
+  return {{"--hwloc-xml"},
+          options::ValueKind::file,
+          "FILE",
+          "Describe the machine in this lstopo export.",
+          "",
+          {},
+          [](options::Options& to, std::string_view text) {
+            to.request.own.edit<ExportOption>().path = options::parse_path(text);
+          }};
+}
+
+Run survey_topology(const Request& request, runner::Machine& machine,
+                    const runner::Observer& /*observer*/) {
+  return describe_topology(request, runner::survey_machine(request, machine));
+}
+
+ExitStatus execute_topology(Context& context) {
+  const Request& request = context.options().request;
+  const auto& path = request.own.get<ExportOption>().path;
+  if (!path) return run_and_publish(context);
+  auto exported = topology::read_export(*path);
+  context.open_files(exported.host.name.value_or("unknown"));
+  const Run run = describe_topology(request, {.command = request.command,
+                                              .host = context.stamped(exported.host),
+                                              .gpus = std::move(exported.gpus)});
+  context.publish(RunDocument(run));
+  return ExitStatus::success;
+}
+
+}  // namespace
+
+CommandSpec topology_command() {
+  return {
+      .command = Command::topology,
+      .question = "Which GPUs are here, and which cores are near them?",
+      .details =
+          "Draws the nodes, switches and GPUs with their links, and ends with the -g and "
+          "-c to use. Moves no data and needs no OpenCL driver.",
+      .example = "--hwloc-xml node17.xml",
+      .shared_options = "--gpus --api --timeout --sysfs",
+      .own_options = {export_option()},
+      .traits = {.default_gpus = DefaultGpus::every_device},
+      .execute = execute_topology,
+      .run = survey_topology,
+      .output = {.page = formats::view::topology_page,
+                 .rows = formats::csv::topology_rows,
+                 .page_shows_gpus = true},
+  };
+}
+
+}  // namespace pcie_bandwidth::commands

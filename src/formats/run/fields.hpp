@@ -1,0 +1,30 @@
+#pragma once
+
+#include "formats/fields.hpp"
+#include "model/run.hpp"
+
+namespace pcie_bandwidth::formats {
+
+void describe(Fields& field, Node& node);
+void describe(Fields& field, LinkMode& mode);
+void describe(Fields& field, ErrorCount& errors);
+void describe(Fields& field, Hop& hop);
+void describe(Fields& field, LinkFall& fall);
+void describe(Fields& field, Link& link);
+void describe(Fields& field, PeerLink& link);
+void describe(Fields& field, Host& host);
+void describe(Fields& field, Problem& problem);
+void describe(Fields& field, Gpu& gpu);
+void describe(Fields& field, Finding& finding);
+void describe(Fields& field, Placement& placement);
+void describe(Fields& field, Staging& staging);
+void describe(Fields& field, Corruption& corruption);
+void describe(Fields& field, CaseKey& key);
+void describe(Fields& field, Measurement& measurement);
+void describe(Fields& field, Result& result);
+void describe(Fields& field, Latency& latency);
+
+// Without `run.own`, which the commands describe.
+void describe(Fields& field, Run& run);
+
+}  // namespace pcie_bandwidth::formats

@@ -1,0 +1,154 @@
+#include "formats/run/fields.hpp"
+#include "model/statistics.hpp"
+
+namespace pcie_bandwidth::formats {
+
+void describe(Fields& field, Placement& placement) {
+  field("core", placement.core);
+  field("memory_node", placement.memory_node);
+  field("requested_node", placement.requested_node);
+  field("placement_asked", placement.asked);
+}
+
+void describe(Fields& field, Staging& staging) {
+  field.required("threads", staging.threads);
+  field.required("chunk_bytes", staging.chunk);
+}
+
+void describe(Fields& field, Corruption& corruption) {
+  field("direction", corruption.direction);
+  field("offset_bytes", corruption.offset);
+  field("expected", corruption.expected);
+  field("found", corruption.found);
+}
+
+void describe(Fields& field, Reading& reading) {
+  field.added("purpose", reading.purpose);
+  field("pinning", reading.pinning);
+  field.added("size_bytes", reading.size);
+  field.required("gb_s", reading.rate);
+  field("samples_gb_s", reading.samples);
+}
+
+void describe(Fields& field, Route& route) {
+  GpuIndex gpu = route.gpu();
+  Direction direction = route.direction();
+  auto to_gpu = route.between_gpus() ? route.to.gpu : std::nullopt;
+  field.required("gpu", gpu);
+  field.required("direction", direction);
+  field.added("to_gpu", to_gpu);
+  if (field.fills()) route = to_gpu ? Route{{gpu}, {to_gpu}} : host_route(gpu, direction);
+}
+
+void describe(Fields& field, CaseKey& key) {
+  field.flattened(key.route);
+  field.flattened(key.placement);
+  field("bidirectional", key.bidirectional);
+  field("memory", key.memory);
+  field("pinning", key.pinning);
+  field("engine", key.engine);
+  field("staging", key.staging);
+  field.added("api", key.api);
+  field.required("size_bytes", key.size);
+  field.added("span_bytes", key.span);
+  field("alongside", key.alongside);
+}
+
+void describe(Fields& field, Measurement& measurement) {
+  field.flattened(measurement.key);
+  field.required("purpose", measurement.purpose);
+  field("samples_gb_s", measurement.samples);
+  field("verified", measurement.verified);
+  field("corruption", measurement.corruption);
+  field("problem", measurement.problem);
+}
+
+void describe(Fields& field, Result& result) {
+  field.flattened(result.key);
+  field("gb_s", result.rate);
+  field.added("low_gb_s", result.low);
+  field.added("high_gb_s", result.high);
+  field.derived("spread", spread(result.samples));
+  field("samples_gb_s", result.samples);
+  field("other_readings", result.other_readings);
+  field("verified", result.verified);
+  field("corruption", result.corruption);
+  field("problem", result.problem);
+}
+
+void describe(Fields& field, Total& total) {
+  field.required("gpus", total.gpus);
+  field.required("direction", total.flow);
+  field("memory", total.memory);
+  field("engine", total.engine);
+  field.required("size_bytes", total.size);
+  field.required("gb_s", total.rate);
+}
+
+void describe(Fields& field, Latency& latency) {
+  field.required("gpu", latency.gpu);
+  field.flattened(latency.placement);
+  field.required("kind", latency.kind);
+  field.required("size_bytes", latency.size);
+  field("minimum_ns", latency.minimum);
+  field("median_ns", latency.median);
+  field("p99_ns", latency.p99);
+  field("samples_ns", latency.samples);
+  field("verified", latency.verified);
+  field("corruption", latency.corruption);
+  field("problem", latency.problem);
+}
+
+void describe(Fields& field, Recommendation& recommendation) {
+  field("gpu", recommendation.gpu);
+  field("pci", recommendation.pci);
+  field.required("core", recommendation.core);
+  field("core_node", recommendation.core_node);
+  field("memory_node", recommendation.memory_node);
+}
+
+void describe(Fields& field, RateRange& range) {
+  field.required("lowest_gb_s", range.lowest);
+  field.required("mean_gb_s", range.mean);
+  field.required("highest_gb_s", range.highest);
+}
+
+void describe(Fields& field, TimelinePoint& point) {
+  field.required("start_ns", point.start);
+  field.required("length_ns", point.length);
+  field("h2d", point.h2d);
+  field("d2h", point.d2h);
+  field("link", point.link);
+  field("errors", point.errors);
+  field("corrupt", point.corrupt);
+}
+
+void describe(Fields& field, Soak& soak) {
+  field.required("gpu", soak.gpu);
+  field.required("elapsed_ns", soak.elapsed);
+  field.required("verified_bytes", soak.verified);
+  field("slowed_by_others", soak.slowed_by_others);
+  field("transfers", soak.transfers);
+  field("corrupt_turns", soak.corrupt_turns);
+  field("timeline", soak.timeline);
+}
+
+void describe(Fields& field, Run& run) {
+  field.constant("schema_version", schema_version);
+  field.required("command", run.command);
+  field("complete", run.complete);
+  field("verdict", run.verdict);
+  field("strict", run.strict);
+  field("findings", run.findings);
+  field("notes", run.notes);
+  field.required("host", run.host);
+  field.required("gpus", run.gpus);
+  field("unchosen_gpus", run.unchosen_gpus);
+  field("results", run.results);
+  field("totals", run.totals);
+  field("recommendations", run.recommendations);
+  field("soaks", run.soaks);
+  field("latencies", run.latencies);
+}
+
+}  // namespace pcie_bandwidth::formats

@@ -1,0 +1,99 @@
+#include "formats/run/rows.hpp"
+#include "formats/lookup.hpp"
+#include "model/statistics.hpp"
+
+namespace pcie_bandwidth::formats::csv {
+namespace {
+
+Row gpu_cells(const Gpu& gpu) {
+  return Row()
+      .add("gpu", gpu.index)
+      .add("name", gpu.name)
+      .add("pci", gpu.pci)
+      .add("numa_node", gpu.numa_node)
+      .add("link_generation", gpu.link.mode.generation)
+      .add("link_width", gpu.link.mode.width)
+      .add("link_gb_s", gpu.link.rate);
+}
+
+std::optional<Rate> total_of(const Run& run, const Result& result) {
+  const Flow flow = result.key.bidirectional ? Flow::bidir : flow_of(result.key.direction());
+  std::vector<GpuIndex> gpus = result.key.alongside;
+  gpus.push_back(result.key.gpu());
+  const Total* found = first_where(run.totals, [&](const Total& total) {
+    return total.flow == flow && total.size == result.key.size &&
+           total.memory == result.key.memory && total.engine == result.key.engine &&
+           std::ranges::is_permutation(total.gpus, gpus);
+  });
+  return found != nullptr ? std::optional(found->rate) : std::nullopt;
+}
+
+Row result_cells(const Run& run, const Result& result) {
+  return placement_cells(result.key.placement)
+      .add("direction", result.key.direction())
+      .add("bidirectional", result.key.bidirectional)
+      .add("memory", result.key.memory)
+      .add("pinning", result.key.pinning)
+      .add("engine", result.key.engine)
+      .add("size_bytes", result.key.size)
+      .add("alongside", result.key.alongside)
+      .add("gb_s", result.rate)
+      .add("spread", spread(result.samples))
+      .add("samples", result.samples.size())
+      .add("total_gb_s", total_of(run, result))
+      .add("verified", result.verified)
+      .add("problem", member_of(result.problem, &Problem::kind))
+      .since(Release::v1_2)
+      .add("low_gb_s", result.low)
+      .add("high_gb_s", result.high);
+}
+
+// Every row says which run and GPU it is of, so that rows of many runs can stand in one file.
+Row framed(const Run& run, const Gpu* gpu, const Row& cells) {
+  static const Gpu none;
+  const Gpu& known = gpu != nullptr ? *gpu : none;
+  Row row = Row()
+                .add("host", run.host.name)
+                .add("time", run.host.time)
+                .add("run_id", run.host.run_id)
+                .add("command", run.command)
+                .add_or_blank(gpu, gpu_cells)
+                .add(cells)
+                .add("verdict", gpu != nullptr ? gpu->verdict : run.verdict)
+                .add("findings", codes_for(run.findings, known))
+                .add("complete", run.complete)
+                .add("notes", run.notes)
+                .since(Release::v1_2)
+                .add("causes", causes_for(run.findings, known))
+                .add("api", known.api)
+                .add("cuda_index", known.cuda_index);
+  if (!row.has("uuid")) row.add("uuid", known.uuid);
+  return row;
+}
+
+}  // namespace
+
+Row placement_cells(const Placement& placement) {
+  return Row().add("core", placement.core).add("memory_node", placement.memory_node);
+}
+
+void add_run_rows(Table& table, const Run& run, const std::vector<GpuRow>& rows,
+                  const Row& sample) {
+  for (const GpuRow& row : rows) table.add(framed(run, row.gpu, row.cells));
+  for (const Gpu& gpu : run.gpus) {
+    if (std::ranges::count(rows, &gpu, &GpuRow::gpu) > 0) continue;
+    table.add(framed(run, &gpu, sample.blank()));
+  }
+  if (rows.empty() && run.gpus.empty()) table.add(framed(run, nullptr, sample.blank()));
+}
+
+void result_rows(Table& table, const Run& run) {
+  std::vector<GpuRow> rows;
+  rows.reserve(run.results.size());
+  for (const Result& result : run.results) {
+    rows.push_back({find_gpu(run, result.key.gpu()), result_cells(run, result)});
+  }
+  add_run_rows(table, run, rows, result_cells(run, {}));
+}
+
+}  // namespace pcie_bandwidth::formats::csv

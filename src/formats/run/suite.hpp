@@ -1,0 +1,11 @@
+#pragma once
+
+#include "formats/junit.hpp"
+#include "model/run.hpp"
+
+namespace pcie_bandwidth::formats::junit {
+
+// A case for each of the run's GPUs, in their order, with its figures and findings.
+Suite suite_of(const Run& run);
+
+}  // namespace pcie_bandwidth::formats::junit

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include "model/ids.hpp"
+#include "model/pci_address.hpp"
+
+namespace pcie_bandwidth {
+
+// Where to feed a GPU from: the stuff of the `-g ... -c ...` and `numactl` lines.
+struct Recommendation {
+  std::optional<GpuIndex> gpu;  // unknown without OpenCL; -g then takes the address
+  std::optional<PciAddress> pci;
+  CoreId core{};
+  std::optional<NodeId> core_node;
+  std::optional<NodeId> memory_node;  // differs from `core_node` when that has no CPUs to offer
+
+  bool operator==(const Recommendation&) const = default;
+};
+
+}  // namespace pcie_bandwidth
