@@ -121,7 +121,10 @@ std::variant<Options, HelpText> parse_options(std::span<const std::string> argum
   refuse_unknown_names(split);
 
   const CommandSpec& command = split.words.empty() ? default_command() : *named_command(split);
-  Options parsed{.request = {.command = command.command}, .operands = operands_of(command, split)};
+  // Not in one initializer: GCC 12 destroys a nested aggregate twice if a later member throws.
+  Options parsed;
+  parsed.request.command = command.command;
+  parsed.operands = operands_of(command, split);
   for (const auto& [option, values] : split.values) apply_option(command, *option, split, parsed);
   if (split.conflict) throw BadRequest(*split.conflict + "; give one of them");
   refuse_conflicting_sizes(parsed.request);
