@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
-"""Runs PCIeBandwidth in turns with nvbandwidth and a CUDA baseline on one NVIDIA GPU, and prints
-every target with its ratio. Exits 1 if one is missed or could not be measured."""
+"""Runs PCIeBandwidth in turns with nvbandwidth and bare CUDA and OpenCL loops on an NVIDIA GPU,
+and prints every target with its ratio. Exits 1 if one is missed or could not be measured."""
 
 import argparse
 import json
@@ -23,7 +23,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--rounds", metavar="N", type=int, default=5,
                         help="the default, 5, makes 10 runs for a spread and 20 of check")
     parser.add_argument("--only", metavar="ROWS", default=",".join(USUAL_GROUPS),
-                        help=f"some of {', '.join(GROUPS)}; the default is all but the last")
+                        help=f"some of {', '.join(GROUPS)}; the default is all but the last two")
     parser.add_argument("--json", metavar="FILE", type=argparse.FileType("w"),
                         help="also save the table, and all that each run printed")
     arguments = parser.parse_args()

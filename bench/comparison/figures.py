@@ -12,26 +12,22 @@ from .process import Outcome, Unmeasured, execute
 from .session import Probe, Session
 
 Reading = Callable[[Outcome], float]
+Summary = Callable[[Sequence[float]], float]
 
 
 @dataclass(frozen=True)
 class Figure:
     probes: tuple[Probe, ...]
-    value: Callable[[Session], float]
+    values: Callable[[Session], list[float]]  # one for each run, in their order
+    summary: Summary = statistics.median
 
 
 def constant(value: float) -> Figure:
-    return Figure((), lambda _: value)
+    return Figure((), lambda _: [value], max)
 
 
-def over(probe: Probe, read: Reading,
-         summary: Callable[[Sequence[float]], float] = statistics.median) -> Figure:
-    return Figure((probe,), lambda session: summary([read(run) for run in session.runs(probe)]))
-
-
-def added(*figures: Figure) -> Figure:
-    return Figure(sum((figure.probes for figure in figures), ()),
-                  lambda session: sum(figure.value(session) for figure in figures))
+def over(probe: Probe, read: Reading, summary: Summary = statistics.median) -> Figure:
+    return Figure((probe,), lambda session: [read(run) for run in session.runs(probe)], summary)
 
 
 def spread_percent(values: Sequence[float]) -> float:
@@ -58,23 +54,38 @@ def peak_mib(run: Outcome) -> float:
     return run.peak_mib
 
 
+def peak_mib_with(more: float) -> Reading:
+    return lambda run: run.peak_mib + more
+
+
 def rate(**case: object) -> Reading:
-    return lambda run: number(run.document()["results"], "gb_s", **case)
+    return lambda run: number(run.document["results"], "gb_s", **case)
 
 
-def nv_value(test: str) -> Reading:
-    """Of the first GPU. nvbandwidth lists a test again if it fails, and still exits 0."""
-    def read(run: Outcome) -> float:
-        cases = run.document()["nvbandwidth"]["testcases"]
-        last = [case for case in cases if case["name"] == test][-1]
-        if last["status"] != "Passed":
-            raise Unmeasured(f"{test}: {last['status']}")
-        return float(last["bandwidth_matrix"][0][0])
-    return read
+def nv_matrix(run: Outcome, test: str) -> Any:
+    """nvbandwidth lists a test again if it fails, and still exits 0."""
+    last = [case for case in run.document["nvbandwidth"]["testcases"] if case["name"] == test][-1]
+    if last["status"] != "Passed":
+        raise Unmeasured(f"{test}: {last['status']}")
+    return last["bandwidth_matrix"]
+
+
+def nv_value(*tests: str) -> Reading:
+    """Of the first GPU, summed over the tests."""
+    return lambda run: sum(float(nv_matrix(run, test)[0][0]) for test in tests)
+
+
+def nv_pair_value(test: str) -> Reading:
+    """From the first of two GPUs to the second. Of several matrices, the last has the totals."""
+    return lambda run: float(nv_matrix(run, test)[-2][1])
+
+
+def pair_rate(field: str) -> Reading:
+    return lambda run: number(run.document["peers"], field)
 
 
 def total_rate(run: Outcome) -> float:
-    return number(run.document()["totals"], "gb_s")
+    return number(run.document["totals"], "gb_s")
 
 
 def rate_in_turns(run: Outcome) -> float:
@@ -83,30 +94,45 @@ def rate_in_turns(run: Outcome) -> float:
 
 
 def verified_rate(run: Outcome) -> float:
-    soaks = run.document()["soaks"]
+    soaks = run.document["soaks"]
     return number(soaks, "verified_bytes") / number(soaks, "elapsed_ns")
 
 
-def staged_rate(direction: str) -> Reading:
-    return lambda run: number(run.document()["tunings"][0]["directions"], "staged_gb_s",
-                              direction=direction)
+def tuned(field: str, direction: str) -> Reading:
+    return lambda run: number(run.document["tunings"][0]["directions"], field, direction=direction)
+
+
+def watched_load(run: Outcome) -> float:
+    return number(run.document["load"]["results"], "gb_s")
+
+
+def watched_traffic(run: Outcome) -> float:
+    return number(run.document["watch"]["watched"], "peak_to_gpu_gb_s")
 
 
 def host_read_ns(run: Outcome) -> float:
-    return number(run.document()["latencies"], "median_ns", kind="host-read")
+    return number(run.document["latencies"], "median_ns", kind="host-read")
 
 
 def passed(run: Outcome) -> float:
-    return float(run.document()["verdict"] == "pass")
+    return float(run.document["verdict"] == "pass")
+
+
+def succeeded(run: Outcome) -> float:
+    return float(run.status == 0)
+
+
+def has_error_counters(run: Outcome) -> float:
+    return float(any(hop["errors"] for hop in run.document["gpus"][0]["link"]["hops"]))
 
 
 def found(code: str, status: int) -> Reading:
     return lambda run: float(run.status == status and any(
-        finding["code"] == code for finding in run.document()["findings"]))
+        finding["code"] == code for finding in run.document["findings"]))
 
 
 def link(field: str) -> Reading:
-    return lambda run: number([run.document()["gpus"][0]["link"]], field)
+    return lambda run: number([run.document["gpus"][0]["link"]], field)
 
 
 def column(position: int) -> Reading:
@@ -114,13 +140,13 @@ def column(position: int) -> Reading:
 
 
 def fastest_sample(run: Outcome) -> float:
-    return float(max(sample for result in run.document()["results"]
+    return float(max(sample for result in run.document["results"]
                      for sample in result["samples_gb_s"]))
 
 
 def pairs_not_worse(probe: Probe) -> Figure:
     """How many ordered pairs of the probe's runs `compare` lets pass."""
-    def count(session: Session) -> float:
+    def passes(session: Session) -> list[float]:
         with tempfile.TemporaryDirectory() as folder:
             runs = session.runs(probe)
             paths = [Path(folder, f"{index}.json") for index in range(len(runs))]
@@ -131,8 +157,8 @@ def pairs_not_worse(probe: Probe) -> Figure:
         for outcome in outcomes:
             if outcome.status not in (0, 1):
                 raise outcome.failure()
-        return sum(outcome.status == 0 for outcome in outcomes)
-    return Figure((probe,), count)
+        return [succeeded(outcome) for outcome in outcomes]
+    return Figure((probe,), passes, sum)
 
 
 def run_count(probe: Probe) -> Figure:

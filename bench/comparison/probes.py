@@ -1,17 +1,22 @@
 """The runs that the benchmark makes."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from .process import Unmeasured
 from .session import ONCE, Probe, Session, built
 
 Command = Callable[[Session], list[str]]
-ANY_VERDICT = (0, 1)
 
+APIS = ("opencl", "cuda")
+ANY_VERDICT = (0, 1)
 NV_COPY = {"h2d": "host_to_device_memcpy_ce", "d2h": "device_to_host_memcpy_ce"}
 NV_KERNEL = {"h2d": "host_to_device_memcpy_sm", "d2h": "device_to_host_memcpy_sm"}
 NV_BIDIR = ("host_to_device_bidirectional_memcpy_ce", "device_to_host_bidirectional_memcpy_ce")
 NV_LATENCY = "host_device_latency_sm"
+NV_PEER = "device_to_device_memcpy_write_ce"
+NV_PEER_BIDIR = "device_to_device_bidirectional_memcpy_write_ce"
+LARGE = "--min-size 512M -s 1"
 
 
 def ours(arguments: str) -> Command:
@@ -26,27 +31,56 @@ def nvbandwidth(*tests: str) -> Command:
     return command
 
 
+def program(source_name: str) -> Command:
+    return lambda _: [built(source_name)]
+
+
+def script(text: str) -> Command:
+    """In which $0 is the program."""
+    return lambda session: ["sh", "-c", text, session.program]
+
+
+def on_two_gpus(command: Command) -> Command:
+    return lambda session: ["env", "CUDA_VISIBLE_DEVICES=0,1", *command(session)]
+
+
+def for_each_api(probe: Probe) -> dict[str, Probe]:
+    """OpenCL is the default, and is left to be chosen as such."""
+    return {"opencl": probe,
+            "cuda": replace(probe, name=f"{probe.name} through CUDA",
+                            command=lambda session: [*probe.command(session), "--api", "cuda"])}
+
+
 WARM_UP = Probe("warm-up", ours(""), every=ONCE)
-DEFAULT = Probe("default run", ours(""), every=2)
-BARE = Probe("bare OpenCL context", lambda _: [built("bare_context.cpp")])
-PINNED = Probe("pinned copies", ours("--min-size 512M -s 1 -d h2d,d2h"), every=2)
+DEFAULT = for_each_api(Probe("default run", ours(""), every=2))
+BARE = {"opencl": Probe("bare OpenCL context", program("bare_opencl_context.cpp")),
+        "cuda": Probe("bare CUDA context", program("bare_cuda_context.cu"))}
+
+PINNED = for_each_api(Probe("pinned copies", ours(f"{LARGE} -d h2d,d2h"), every=2))
 NV_ONE_WAY = Probe("nvbandwidth, one way", nvbandwidth(*NV_COPY.values()), every=2)
 CHECK = Probe("check", ours("check -g 0"), every=1, statuses=ANY_VERDICT)
-BIDIR = Probe("both ways", ours("--min-size 512M -s 1 -d bidir"))
+
+BIDIR = for_each_api(Probe("both ways", ours(f"{LARGE} -d bidir")))
 NV_BOTH_WAYS = Probe("nvbandwidth, both ways", nvbandwidth(*NV_BIDIR))
-KERNEL = Probe("kernel copies", ours("--min-size 512M -s 1 -d h2d,d2h --engine kernel"))
+KERNEL = for_each_api(Probe("kernel copies", ours(f"{LARGE} -d h2d,d2h --engine kernel")))
 NV_KERNELS = Probe("nvbandwidth, kernel copies", nvbandwidth(*NV_KERNEL.values()))
-LATENCY = Probe("latency", ours("latency"))
+LATENCY = for_each_api(Probe("latency", ours("latency")))
 NV_READS = Probe("nvbandwidth, latency", nvbandwidth(NV_LATENCY))
+
 # Small copies differ by a tenth from run to run, so their medians need many runs.
-SMALL = Probe("small copies", ours("--min-size 4K --max-size 1M -d h2d,d2h"), every=1)
-CUDA = Probe("CUDA baseline", lambda _: [built("cuda_baseline.cu")], every=1)
-TUNE = Probe("tune", ours("tune"), every=12)
-SOAK = Probe("soak", ours("soak -g 0 --duration 3s"), every=8, statuses=ANY_VERDICT)
+SMALL = for_each_api(Probe("small copies", ours("--min-size 4K --max-size 1M -d h2d,d2h"), every=2))
+BASELINE = {"opencl": Probe("OpenCL baseline", program("opencl_baseline.cpp"), every=2),
+            "cuda": Probe("CUDA baseline", program("cuda_baseline.cu"), every=2)}
+# Only CUDA has batched copies. The advice of five runs is compared through the default API.
+TUNE = for_each_api(Probe("tune", ours("tune")))
+TUNE["cuda"] = replace(TUNE["cuda"], every=12)
+
+SOAK = for_each_api(Probe("soak", ours("soak -g 0 --duration 2s"), statuses=ANY_VERDICT))
 # Not of the soak's size: a single buffer that small can stay in the CPU's cache.
-PLAIN = Probe("plain copies", ours("--min-size 512M -s 1 -d h2d,d2h -i 50 --no-verify"), every=8)
+PLAIN = Probe("plain copies", ours(f"{LARGE} -d h2d,d2h -i 50 --no-verify"))
+
 NVIDIA_SMI = Probe("nvidia-smi", lambda session: [
-    "nvidia-smi", "-i", session.runs(CHECK)[0].document()["gpus"][0]["pci"],
+    "nvidia-smi", "-i", session.runs(CHECK)[0].document["gpus"][0]["pci"],
     "--query-gpu=pcie.link.gen.max,pcie.link.width.current", "--format=csv,noheader"], every=ONCE)
 TOO_FEW = Probe("check, wanting more GPUs", ours("check -g 0 --expect-gpus 999"), every=ONCE,
                 statuses=ANY_VERDICT)
@@ -55,10 +89,34 @@ TOO_SLOW = Probe("check, wanting more speed", ours("check -g 0 --min-rate 9999")
 BUSY = Probe("check, beside a computing process",
              lambda session: [built("busy_gpu.cu"), *CHECK.command(session)], every=ONCE,
              statuses=ANY_VERDICT)
+TWO_CHECKS = Probe("two checks at once", script(
+    '"$0" check -g 0 & "$0" check -g 0; status=$?; wait $! && exit $status'),
+    every=2, statuses=ANY_VERDICT)
+INTRUDED = Probe("check, with a job that starts during it", script(
+    f'(sleep 0.5; exec "$0" {LARGE} -d bidir -i 1000 >&2) & '
+    '"$0" check -g 0 -i 300 -f json; status=$?; kill $!; wait; exit $status'),
+    every=ONCE, statuses=ANY_VERDICT)
+
+LOAD_ARGUMENTS = f"{LARGE} -d h2d -i 250"
+LOAD = Probe("a load", ours(LOAD_ARGUMENTS))
+WATCHED_LOAD = Probe("a load under watch", script(
+    'seen=$(mktemp); "$0" watch -g 0 --interval 200ms -f json >"$seen" & '
+    f'printf \'{{"load": \'; "$0" {LOAD_ARGUMENTS} -f json; kill $!; wait; '
+    'printf \', "watch": \'; cat "$seen"; rm "$seen"; echo }'))
+
 LONG_SOAK = Probe("long soak", ours("soak -g 0 --duration 3m"), every=ONCE, statuses=ANY_VERDICT,
                   limit_seconds=240)
+PEERS = Probe("peers", on_two_gpus(ours("peers")), statuses=ANY_VERDICT)
+NV_PEERS = Probe("nvbandwidth, GPU to GPU", on_two_gpus(nvbandwidth(NV_PEER, NV_PEER_BIDIR)))
+
+
+def around(peer: Probe, probes: dict[str, Probe]) -> tuple[Probe, ...]:
+    return probes["opencl"], peer, probes["cuda"]
+
 
 # Each of ours stands next to its peer.
-IN_ORDER = (DEFAULT, BARE, PINNED, NV_ONE_WAY, CHECK, BIDIR, NV_BOTH_WAYS, KERNEL, NV_KERNELS,
-            LATENCY, NV_READS, SMALL, CUDA, TUNE, SOAK, PLAIN, NVIDIA_SMI, TOO_FEW, TOO_SLOW, BUSY,
-            LONG_SOAK)
+IN_ORDER = (*DEFAULT.values(), *BARE.values(), CHECK, *around(NV_ONE_WAY, PINNED),
+            *around(NV_BOTH_WAYS, BIDIR), *around(NV_KERNELS, KERNEL), *around(NV_READS, LATENCY),
+            BASELINE["opencl"], *SMALL.values(), BASELINE["cuda"], TUNE["cuda"], TUNE["opencl"],
+            *around(PLAIN, SOAK), NVIDIA_SMI, TOO_FEW, TOO_SLOW, BUSY, TWO_CHECKS, INTRUDED, LOAD,
+            WATCHED_LOAD, LONG_SOAK, PEERS, NV_PEERS)

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 
@@ -24,6 +25,7 @@ class Outcome:
     wall_seconds: float
     peak_mib: float
 
+    @cached_property
     def document(self) -> Any:
         return json.loads(self.output)
 

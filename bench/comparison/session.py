@@ -63,7 +63,8 @@ def built(source_name: str) -> str:
     """The program made from a source file of bench/, compiled if it is out of date."""
     source = BENCH / source_name
     program = BUILD / "bench" / source.stem
-    if not program.exists() or program.stat().st_mtime < source.stat().st_mtime:
+    changed = max(file.stat().st_mtime for file in (source, *BENCH.glob("*.hpp")))
+    if not program.exists() or program.stat().st_mtime < changed:
         program.parent.mkdir(parents=True, exist_ok=True)
         compiler, *libraries = ["nvcc"] if source.suffix == ".cu" else ["c++", "-lOpenCL", "-ldl"]
         command = [compiler, "-O2", "-std=c++17", str(source), "-o", str(program), *libraries]

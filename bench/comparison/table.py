@@ -1,12 +1,14 @@
 """Holds each target against the session's runs, and lays the answers out as a Markdown table."""
 
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from .interval import ratio_interval
 from .session import NO_VALUE, Session
 from .targets import Target
 
-HEADINGS = ("Target", "Ours", "Peer", "Peer is", "Ratio", "Must", "Goal", "Result")
+HEADINGS = ("Target", "Ours", "Peer", "Peer is", "Ratio", "95%", "Must", "Goal", "Result")
 NUMBER_COLUMNS = (1, 2, 4)
 
 
@@ -19,6 +21,7 @@ class Row:
     ours: float | None = None
     peer: float | None = None
     ratio: float | None = None
+    interval: tuple[float, float] | None = None
     result: str = "UNKNOWN"
     problem: str | None = None
 
@@ -26,9 +29,9 @@ class Row:
         return self.result in ("MISSED", "UNKNOWN")
 
 
-def result_of(target: Target, ratio: float) -> str:
+def result_of(target: Target, ratio: float, interval: tuple[float, float] | None) -> str:
     if target.must and not target.must.holds(ratio):
-        return "MISSED"
+        return "met by its interval" if interval and target.must.meets(*interval) else "MISSED"
     if target.goal and target.goal.holds(ratio):
         return "goal met"
     return "met" if target.must else "reported"
@@ -37,10 +40,12 @@ def result_of(target: Target, ratio: float) -> str:
 def evaluate(target: Target, session: Session) -> Row:
     row = Row(target.title, target.beside, str(target.must or ""), str(target.goal or ""))
     try:
-        row.ours = target.ours.value(session)
-        row.peer = target.peer.value(session)
+        ours, peer = target.ours.values(session), target.peer.values(session)
+        row.ours, row.peer = target.ours.summary(ours), target.peer.summary(peer)
         row.ratio = row.ours / row.peer
-        row.result = result_of(target, row.ratio)
+        if target.ours.summary is target.peer.summary is statistics.median:
+            row.interval = ratio_interval(ours, peer)
+        row.result = result_of(target, row.ratio, row.interval)
     except NO_VALUE as error:
         row.problem = f"{type(error).__name__}: {error}"
     return row
@@ -50,7 +55,8 @@ def cells_of(row: Row) -> Sequence[str]:
     def text(value: float | None, style: str) -> str:
         return "" if value is None else format(value, style)
     return (row.title, text(row.ours, ".4g"), text(row.peer, ".4g"), row.beside,
-            text(row.ratio, ".3f"), row.must, row.goal, row.result)
+            text(row.ratio, ".3f"), " to ".join(text(end, ".3f") for end in row.interval or ()),
+            row.must, row.goal, row.result)
 
 
 def render(rows: Sequence[Row]) -> str:

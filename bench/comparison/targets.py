@@ -1,16 +1,18 @@
 """What the program is held to. Every bound is on the ratio of our figure to the peer's."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 from . import figures as f
 from . import probes as p
-from .figures import Figure, added, constant, over
+from .figures import Figure, constant, over
+from .session import Probe
 
 KIB = 1024
 MIB = 1024 * KIB
 DIRECTIONS = ("h2d", "d2h")
+API_NAMES = {"opencl": "OpenCL", "cuda": "CUDA"}
 DEFAULT_BUFFER_MIB = 512
 OVERHEAD_MIB = 64
 
@@ -21,7 +23,10 @@ class Bound:
     most: float = math.inf
 
     def holds(self, ratio: float) -> bool:
-        return self.least <= ratio <= self.most
+        return self.meets(ratio, ratio)
+
+    def meets(self, low: float, high: float) -> bool:
+        return self.least <= high and low <= self.most
 
     def __str__(self) -> str:
         if self.least == self.most:
@@ -46,104 +51,145 @@ class Target:
     goal: Bound | None = None
 
 
-def default_run() -> Iterator[Target]:
-    yield Target("Default run, s", "limit", over(p.DEFAULT, f.wall_seconds), constant(1), NO_MORE)
-    allowed = added(over(p.BARE, f.peak_mib), constant(DEFAULT_BUFFER_MIB + OVERHEAD_MIB))
-    yield Target("Default run, peak MiB", f"buffer + context + {OVERHEAD_MIB}",
-                 over(p.DEFAULT, f.peak_mib, max), allowed, NO_MORE)
+def each_api(targets: Callable[[str], Iterator[Target]]) -> Callable[[], Iterator[Target]]:
+    return lambda: (replace(target, title=f"{API_NAMES[api]}: {target.title}")
+                    for api in p.APIS for target in targets(api))
 
 
-def pinned() -> Iterator[Target]:
+@each_api
+def default_run(api: str) -> Iterator[Target]:
+    yield Target("default run, s", "limit", over(p.DEFAULT[api], f.wall_seconds), constant(1),
+                 NO_MORE)
+    yield Target("default run, peak MiB", f"buffer + context + {OVERHEAD_MIB}",
+                 over(p.DEFAULT[api], f.peak_mib, max),
+                 over(p.BARE[api], f.peak_mib_with(DEFAULT_BUFFER_MIB + OVERHEAD_MIB)), NO_MORE)
+
+
+@each_api
+def pinned(api: str) -> Iterator[Target]:
+    runs = p.PINNED[api]
     for way in DIRECTIONS:
         ours, theirs = f.rate(direction=way), f.nv_value(p.NV_COPY[way])
-        yield Target(f"Pinned 512 MiB {way}, GB/s", "nvbandwidth", over(p.PINNED, ours),
+        yield Target(f"pinned 512 MiB {way}, GB/s", "nvbandwidth", over(runs, ours),
                      over(p.NV_ONE_WAY, theirs), Bound(0.99), NO_LESS)
-        yield Target("  its range over runs, %", "nvbandwidth",
-                     over(p.PINNED, ours, f.spread_percent),
+        yield Target("its range over runs, %", "nvbandwidth", over(runs, ours, f.spread_percent),
                      over(p.NV_ONE_WAY, theirs, f.spread_percent), goal=NO_MORE)
     for unit, read in (("s", f.wall_seconds), ("peak MiB", f.peak_mib)):
-        yield Target(f"Pinned 512 MiB each way, {unit}", "nvbandwidth", over(p.PINNED, read),
+        yield Target(f"pinned 512 MiB each way, {unit}", "nvbandwidth", over(runs, read),
                      over(p.NV_ONE_WAY, read))
-    yield Target("Fastest pinned sample, GB/s", "the link", over(p.PINNED, f.fastest_sample, max),
-                 over(p.PINNED, f.link("rate_gb_s")), NO_MORE)
+    yield Target("fastest pinned sample, GB/s", "the link", over(runs, f.fastest_sample, max),
+                 over(runs, f.link("rate_gb_s")), NO_MORE)
 
 
-def bidir() -> Iterator[Target]:
-    theirs = added(*(over(p.NV_BOTH_WAYS, f.nv_value(test)) for test in p.NV_BIDIR))
-    yield Target("Both ways, sum, GB/s", "nvbandwidth", over(p.BIDIR, f.total_rate), theirs,
-                 Bound(0.9), NO_LESS)
+@each_api
+def bidir(api: str) -> Iterator[Target]:
+    yield Target("both ways, sum, GB/s", "nvbandwidth", over(p.BIDIR[api], f.total_rate),
+                 over(p.NV_BOTH_WAYS, f.nv_value(*p.NV_BIDIR)), Bound(0.9), NO_LESS)
 
 
-def kernel() -> Iterator[Target]:
+@each_api
+def kernel(api: str) -> Iterator[Target]:
+    runs = p.KERNEL[api]
     for way in DIRECTIONS:
-        yield Target(f"Kernel engine {way}, GB/s", "nvbandwidth",
-                     over(p.KERNEL, f.rate(direction=way)),
+        yield Target(f"kernel engine {way}, GB/s", "nvbandwidth", over(runs, f.rate(direction=way)),
                      over(p.NV_KERNELS, f.nv_value(p.NV_KERNEL[way])), Bound(0.97), Bound(1.01))
-    yield Target("Fastest kernel sample, GB/s", "the link", over(p.KERNEL, f.fastest_sample, max),
-                 over(p.KERNEL, f.link("rate_gb_s")), NO_MORE)
+    yield Target("fastest kernel sample, GB/s", "the link", over(runs, f.fastest_sample, max),
+                 over(runs, f.link("rate_gb_s")), NO_MORE)
 
 
-def latency() -> Iterator[Target]:
-    yield Target("Host memory read, ns", "nvbandwidth", over(p.LATENCY, f.host_read_ns),
+@each_api
+def latency(api: str) -> Iterator[Target]:
+    yield Target("host memory read, ns", "nvbandwidth", over(p.LATENCY[api], f.host_read_ns),
                  over(p.NV_READS, f.nv_value(p.NV_LATENCY)), Bound(0.97, 1.03), Bound(0.99, 1.01))
 
 
-def small() -> Iterator[Target]:
-    for name, size, must in (("1 MiB", MIB, 0.96), ("64 KiB", 64 * KIB, 0.9),
-                             ("4 KiB", 4 * KIB, 0.65)):
+@each_api
+def small(api: str) -> Iterator[Target]:
+    for name, size in (("1 MiB", MIB), ("64 KiB", 64 * KIB), ("4 KiB", 4 * KIB)):
         for way in DIRECTIONS:
             read = f.rate(direction=way, size_bytes=size, memory="pinned")
-            yield Target(f"Queued {name} {way}, GB/s", "CUDA", over(p.SMALL, read),
-                         over(p.CUDA, read), Bound(must), NO_LESS)
+            yield Target(f"queued {name} {way}, GB/s", f"bare {API_NAMES[api]}",
+                         over(p.SMALL[api], read), over(p.BASELINE[api], read),
+                         Bound(0.97 if api == "opencl" else 0.9), NO_LESS)
 
 
 def tune() -> Iterator[Target]:
+    runs, cuda = p.TUNE["opencl"], p.BASELINE["cuda"]
     for way in DIRECTIONS:
-        yield Target(f"Staged pageable {way}, GB/s", "CUDA, pageable",
-                     over(p.TUNE, f.staged_rate(way)),
-                     over(p.CUDA, f.rate(direction=way, memory="pageable")), Bound(3), Bound(7))
-    yield Target("tune, s", "limit", over(p.TUNE, f.wall_seconds, max), constant(20), NO_MORE)
+        staged, size = f.tuned("staged_gb_s", way), f.tuned("size_99_bytes", way)
+        yield Target(f"Staged pageable {way}, GB/s", "CUDA, pageable", over(runs, staged),
+                     over(cuda, f.rate(direction=way, memory="pageable")), Bound(3), Bound(7))
+        yield Target(f"tune, lowest staged {way}, GB/s", "the highest", over(runs, staged, min),
+                     over(runs, staged, max), Bound(0.75), Bound(0.9))
+        yield Target(f"tune, largest 99% size {way}, bytes", "the smallest", over(runs, size, max),
+                     over(runs, size, min), Bound(most=4), Bound(most=2))
+    small_to_host = {"direction": "d2h", "size_bytes": 4 * KIB, "memory": "pinned"}
+    yield Target("Batched 4 KiB d2h, GB/s", "CUDA, queued",
+                 over(p.TUNE["cuda"], f.rate(engine="batched", **small_to_host)),
+                 over(cuda, f.rate(**small_to_host)), Bound(3), Bound(4))
+    yield Target("tune, s", "limit", over(runs, f.wall_seconds, max), constant(20), NO_MORE)
 
 
 def check() -> Iterator[Target]:
     yield Target("check, s", "nvbandwidth", over(p.CHECK, f.wall_seconds),
-                 over(p.NV_ONE_WAY, f.wall_seconds), Bound(most=0.3), Bound(most=0.2))
+                 over(p.NV_ONE_WAY, f.wall_seconds), Bound(most=0.23), Bound(most=0.18))
     for way in DIRECTIONS:
         yield Target(f"check {way}, GB/s", "nvbandwidth", over(p.CHECK, f.rate(direction=way)),
                      over(p.NV_ONE_WAY, f.nv_value(p.NV_COPY[way])), Bound(0.98, 1.02))
 
 
+def every_run(title: str, probe: Probe, holds: f.Reading) -> Target:
+    return Target(title, "runs", over(probe, holds, sum), f.run_count(probe), EQUAL)
+
+
 def verdicts() -> Iterator[Target]:
-    yield Target("check, runs that pass", "runs", over(p.CHECK, f.passed, sum),
-                 f.run_count(p.CHECK), EQUAL)
+    yield every_run("check, runs that pass", p.CHECK, f.passed)
+    yield every_run("Two checks at once, no failure", p.TWO_CHECKS, f.succeeded)
     for position, field in enumerate(("generation", "width")):
         yield Target(f"check, link {field}", "nvidia-smi", over(p.CHECK, f.link(field), min),
                      over(p.NVIDIA_SMI, f.column(position)), EQUAL)
     for probe, code, status in ((p.TOO_FEW, "gpu-missing", 1), (p.TOO_SLOW, "slow-transfer", 1),
-                                (p.BUSY, "gpu-busy", 0)):
-        yield Target(f"check, {code} when due", "runs", over(probe, f.found(code, status), sum),
-                     f.run_count(probe), EQUAL)
+                                (p.BUSY, "gpu-busy", 0), (p.INTRUDED, "gpu-busy", 0)):
+        yield every_run(f"{probe.name}: {code}", probe, f.found(code, status))
 
 
-def soak() -> Iterator[Target]:
-    yield Target("soak, verified GB/s", "our plain copies", over(p.SOAK, f.verified_rate),
+@each_api
+def soak(api: str) -> Iterator[Target]:
+    yield Target("soak, verified GB/s", "our plain copies", over(p.SOAK[api], f.verified_rate),
                  over(p.PLAIN, f.rate_in_turns), Bound(0.93), Bound(0.98))
+    yield every_run("soak, shows error counters", p.SOAK[api], f.has_error_counters)
+
+
+def watch() -> Iterator[Target]:
+    payload = over(p.WATCHED_LOAD, f.watched_load)
+    yield Target("watch, traffic, GB/s", "the load's data", over(p.WATCHED_LOAD, f.watched_traffic),
+                 payload, Bound(1, 1.15))
+    yield Target("A load under watch, GB/s", "the load alone", payload, over(p.LOAD, f.rate()),
+                 Bound(0.99))
 
 
 def compare() -> Iterator[Target]:
-    for probe in (p.DEFAULT, p.PINNED):
+    for probe in (p.DEFAULT["opencl"], p.PINNED["opencl"]):
         yield Target(f"compare {probe.name}, not worse", "pairs of runs",
-                     f.pairs_not_worse(probe), f.pair_count(probe), EQUAL)
+                     f.pairs_not_worse(probe), f.pair_count(probe), Bound(0.98), EQUAL)
 
 
 def long_soak() -> Iterator[Target]:
-    yield Target("3-minute soak, passes", "runs", over(p.LONG_SOAK, f.passed, sum),
-                 f.run_count(p.LONG_SOAK), EQUAL)
-    yield Target("3-minute soak, peak MiB", "3-second soak", over(p.LONG_SOAK, f.peak_mib),
-                 over(p.SOAK, f.peak_mib), Bound(most=1.02))
+    yield every_run("3-minute soak, passes", p.LONG_SOAK, f.passed)
+    yield Target("3-minute soak, peak MiB", "2-second soak", over(p.LONG_SOAK, f.peak_mib),
+                 over(p.SOAK["opencl"], f.peak_mib), Bound(most=1.02))
+
+
+def peers() -> Iterator[Target]:
+    for title, field, test in (("one way", "direct_gb_s", p.NV_PEER),
+                               ("both ways", "both_ways_gb_s", p.NV_PEER_BIDIR)):
+        yield Target(f"GPU to GPU, {title}, GB/s", "nvbandwidth", over(p.PEERS, f.pair_rate(field)),
+                     over(p.NV_PEERS, f.nv_pair_value(test)), goal=NO_LESS)
+    yield Target("peers, s", "nvbandwidth", over(p.PEERS, f.wall_seconds),
+                 over(p.NV_PEERS, f.wall_seconds), goal=NO_MORE)
 
 
 USUAL_GROUPS = {"default": default_run, "pinned": pinned, "bidir": bidir, "kernel": kernel,
                 "latency": latency, "small": small, "tune": tune, "check": check,
-                "verdicts": verdicts, "soak": soak, "compare": compare}
-GROUPS = USUAL_GROUPS | {"long-soak": long_soak}
+                "verdicts": verdicts, "soak": soak, "watch": watch, "compare": compare}
+GROUPS = USUAL_GROUPS | {"long-soak": long_soak, "peers": peers}

@@ -1,5 +1,5 @@
-// Makes an OpenCL context and a queue, and nothing else. Its peak memory is the driver's share of
-// any OpenCL program's.
+#pragma once
+
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <dlfcn.h>
@@ -9,12 +9,16 @@
 #include <cstdlib>
 #include <vector>
 
-namespace {
+inline void check(cl_int status) {
+  if (status == CL_SUCCESS) return;
+  std::fprintf(stderr, "OpenCL: error %d\n", status);
+  std::exit(EXIT_FAILURE);
+}
 
 using ListPlatforms = decltype(&clGetPlatformIDs);
 
 // NVIDIA's container runtime brings the driver without registering it with the loader.
-ListPlatforms unregistered_nvidia_driver() {
+inline ListPlatforms unregistered_nvidia_driver() {
   void* driver = dlopen("libnvidia-opencl.so.1", RTLD_NOW);
   if (driver == nullptr) return nullptr;
   const auto look_up =
@@ -23,7 +27,7 @@ ListPlatforms unregistered_nvidia_driver() {
   return reinterpret_cast<ListPlatforms>(look_up("clIcdGetPlatformIDsKHR"));
 }
 
-cl_device_id first_device(ListPlatforms list, cl_device_type type) {
+inline cl_device_id first_device(ListPlatforms list, cl_device_type type) {
   cl_uint count = 0;
   if (list == nullptr || list(0, nullptr, &count) != CL_SUCCESS) return nullptr;
   std::vector<cl_platform_id> platforms(count);
@@ -35,22 +39,25 @@ cl_device_id first_device(ListPlatforms list, cl_device_type type) {
   return nullptr;
 }
 
-}  // namespace
+struct OpenClContext {
+  cl_context context = nullptr;
+  cl_command_queue queue = nullptr;
+};
 
-int main() {
+inline OpenClContext open_first_device() {
   cl_device_id device = first_device(clGetPlatformIDs, CL_DEVICE_TYPE_GPU);
   if (device == nullptr) device = first_device(unregistered_nvidia_driver(), CL_DEVICE_TYPE_GPU);
   if (device == nullptr) device = first_device(clGetPlatformIDs, CL_DEVICE_TYPE_ALL);
-  cl_int status = CL_DEVICE_NOT_FOUND;
-  if (device != nullptr) {
-    cl_platform_id platform = nullptr;
-    clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, nullptr);
-    const std::array<cl_context_properties, 3> properties{
-        CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform), 0};
-    cl_context context = clCreateContext(properties.data(), 1, &device, nullptr, nullptr, &status);
-    if (status == CL_SUCCESS) clCreateCommandQueue(context, device, 0, &status);
-  }
-  if (status == CL_SUCCESS) return EXIT_SUCCESS;
-  std::fprintf(stderr, "no OpenCL context: error %d\n", status);
-  return EXIT_FAILURE;
+  if (device == nullptr) check(CL_DEVICE_NOT_FOUND);
+  cl_platform_id platform = nullptr;
+  check(clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, nullptr));
+  const std::array<cl_context_properties, 3> properties{
+      CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform), 0};
+  cl_int status = CL_SUCCESS;
+  OpenClContext opened;
+  opened.context = clCreateContext(properties.data(), 1, &device, nullptr, nullptr, &status);
+  check(status);
+  opened.queue = clCreateCommandQueue(opened.context, device, 0, &status);
+  check(status);
+  return opened;
 }
