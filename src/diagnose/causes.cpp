@@ -6,6 +6,7 @@
 
 #include "diagnose/findings/wording.hpp"
 #include "diagnose/grading.hpp"
+#include "diagnose/link_thresholds.hpp"
 #include "diagnose/thresholds.hpp"
 #include "stats/compare.hpp"
 
@@ -55,7 +56,7 @@ Explanation other_traffic(const GpuUnderTest& tested, const Slow& slow) {
 Explanation link_errors(const GpuUnderTest& tested, const Slow& /*slow*/) {
   const Link& link = tested.gpu.link;
   const std::uint64_t errors = errors_along(link.hops).value_or(0);
-  if (!link.watched || errors < threshold::telling_error_count) return {};
+  if (!link.watched || errors < link_threshold::telling_error_count) return {};
   const bool many = static_cast<double>(errors) >=
                     threshold::slowing_errors_per_second * seconds_in(*link.watched);
   return {many ? std::optional(Cause::link_errors) : std::nullopt,

@@ -5,7 +5,7 @@
 
 #include "model/units.hpp"
 
-// Every number that decides a finding.
+// Every number that decides a finding about a rate.
 namespace pcie_bandwidth::diagnose::threshold {
 
 // Shares of the link's rate. Packet headers leave about 92%, and most healthy cards reach over 76%.
@@ -22,16 +22,6 @@ inline constexpr Bytes large_size = 32_MiB;
 inline constexpr Duration large_time = std::chrono::milliseconds(2);
 // `check` and `soak` go this low only where memory is short, and such copies still pass the marks.
 inline constexpr Bytes smallest_graded_size = 1_MiB;
-
-// "About a quarter" of a link: two generations down is 25.4% where the encoding changes. Wiring
-// and lane sharing explain a half, but seldom this.
-inline constexpr double crippled_link = 0.27;
-
-// The lanes that AMD's chipsets really have to the CPU.
-inline constexpr int chipset_lanes = 4;
-
-// A run keeps this many falls of a link, which is plenty to show that it flaps.
-inline constexpr std::size_t falls_kept = 100;
 
 // A rate's usual level is its upper quartile: the median of a swinging rate may be either level.
 inline constexpr double usual_level = 0.75;
@@ -57,10 +47,5 @@ inline constexpr double slowing_errors_per_second = 100;
 
 // The most that the CPU's cache was seen to add to a rate is 36%.
 inline constexpr double most_gain_from_cache = 1.5;
-
-// PCIe allows one wrong bit in 10^12, and so few events say nothing about a rate.
-inline constexpr double allowed_bit_error_rate = 1e-12;
-inline constexpr double failing_bit_error_rate = 100 * allowed_bit_error_rate;
-inline constexpr std::uint64_t telling_error_count = 10;
 
 }  // namespace pcie_bandwidth::diagnose::threshold

@@ -48,7 +48,7 @@ class StreamWorker {
     while (!warm) warm = take_batch();
     stream_->poison_destination();
     if (!meet_the_others()) return;
-    // At least one batch follows the spoiling, however soon the case stops.
+    // At least one batch follows the poisoning, however soon the case stops.
     do {
       take_batch();
     } while (goes_on());

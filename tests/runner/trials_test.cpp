@@ -49,7 +49,8 @@ TEST(Trials, TheMarkDoesNotMoveTheRate) {
   for (const Conditions& conditions : {Conditions{.mark = 0.7},
                                        {.mark = 0.8},
                                        {.ports = PortKind::hidden, .mark = 0.8},
-                                       {.mark = 0.9},
+                                       {.mark = 0.77},
+{.mark = 0.9},
                                        {.ports = PortKind::hidden, .mark = 1}}) {
     const double mean = mean_over(60, [&](int seed) {
       return of_both_directions(trial(conditions, seed), [](const Result& result) {

@@ -18,6 +18,14 @@ namespace {
 // A pilot this far above the highest mark that decides an alarm lets a short reading stand.
 constexpr double pilot_margin = 1.25;
 
+struct PilotLength {
+  unsigned samples;
+  Duration batch_time;
+};
+constexpr PilotLength brief_pilot{2, std::chrono::milliseconds(1)};
+// A hiccup can spoil a brief pilot. This one outlasts it, for a tenth of a long reading's time.
+constexpr PilotLength second_pilot{30, usual_batch_time};
+
 class Checker {
  public:
   explicit Checker(Session& session) : session_(session) {
@@ -43,6 +51,7 @@ class Checker {
     for (const Transfer& transfer : transfers_)
       session_.measure(transfer.plan(session_.iterations()));
     take_pilots(Flow::h2d);
+    confirm_low_pilots();
 
     const auto doubtful = select([this](const Run& run, const Result& result) {
       return needs_long_reading(run, result) ? std::vector{result.key.gpu()}
@@ -62,20 +71,37 @@ class Checker {
  private:
   const Expectations& expectations() const { return session_.request().expectations; }
 
+  void take_pilot(Transfer transfer, PilotLength length) {
+    transfer.config.verify = false;
+    Case plan = transfer.plan(length.samples);
+    plan.batch_time = length.batch_time;
+    pilots_[transfer.route()] = session_.measure(plan, Purpose::pilot).rate();
+  }
+
   void take_pilots(Flow flow) {
-    for (Transfer transfer : transfers_) {
-      if (transfer.config.flow != flow) continue;
-      transfer.config.verify = false;
-      Case plan = transfer.plan(2);
-      plan.batch_time = std::chrono::milliseconds(1);
-      pilots_[transfer.route()] = session_.measure(plan, Purpose::pilot).rate();
+    for (const Transfer& transfer : transfers_) {
+      if (transfer.config.flow == flow) take_pilot(transfer, brief_pilot);
     }
   }
 
-  bool needs_long_reading(const Run& run, const Result& result) {
+  void confirm_low_pilots() {
+    for (const Transfer& transfer : transfers_) {
+      const Run& run = session_.run();
+      const Result* const result = transfer.result_in(run);
+      if (result == nullptr || !pilot_is_low(run, *result)) continue;
+      if (diagnose::might_raise_alarm(run, *result, expectations())) continue;
+      session_.expect_more_cases(1);
+      take_pilot(transfer, second_pilot);
+    }
+  }
+
+  bool pilot_is_low(const Run& run, const Result& result) {
     const auto mark = diagnose::alarm_mark(run, result, expectations());
-    return (mark && pilots_[result.key.route] < *mark * pilot_margin) ||
-           diagnose::might_raise_alarm(run, result, expectations());
+    return mark && pilots_[result.key.route] < *mark * pilot_margin;
+  }
+
+  bool needs_long_reading(const Run& run, const Result& result) {
+    return pilot_is_low(run, result) || diagnose::might_raise_alarm(run, result, expectations());
   }
 
   std::vector<GpuIndex> odd_group(const Run& run, const Result& result) const {
