@@ -100,13 +100,14 @@ class SimulatedStream : public Stream {
     const Rate rate = world_.rate_of(**flow_) * remote;
     world_.moved[gpu_] += bytes;
     unchecked_ = bytes;
+    const unsigned copies_per_call_time = spec_.method == Method::batched_copy ? 4 : 1;
     // Copy by copy, so that a batch averages over a rate that changes, as on a real link.
     Duration end = start;
     for (unsigned copy = 0; copy < transfers; ++copy) {
       end += (rate * gpu.factor(end, spec_)).time_for(spec_.size);
     }
     clock.wait(
-        lock, [] { return false; }, end + gpu.per_copy * copies);
+        lock, [] { return false; }, end + gpu.per_copy * copies / copies_per_call_time);
     return Moved::one_way(spec_.direction, bytes);
   }
 
@@ -187,7 +188,8 @@ Run Simulation::run(const Request& request) {
                                      .numa_node = gpus[at].node,
                                      .memory = 80_GiB,
                                      .iommu_mode = gpus[at].iommu_mode},
-                             .largest_buffer = gpus[at].largest_buffer});
+                             .largest_buffer = gpus[at].largest_buffer,
+                             .capabilities = gpus[at].capabilities});
   }
   Machine machine{.host = {.nodes = nodes},
                   .scheduler = scheduler_,

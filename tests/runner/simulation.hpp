@@ -30,6 +30,7 @@ struct SimulatedGpu {
   std::optional<IommuMode> iommu_mode;
   GpuKind kind = GpuKind::discrete;
   Bytes largest_buffer = 16_GiB;
+  Capabilities capabilities;
 };
 
 struct SimulatedUplink {

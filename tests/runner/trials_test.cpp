@@ -50,7 +50,7 @@ TEST(Trials, TheMarkDoesNotMoveTheRate) {
                                        {.mark = 0.8},
                                        {.ports = PortKind::hidden, .mark = 0.8},
                                        {.mark = 0.77},
-{.mark = 0.9},
+                                       {.mark = 0.9},
                                        {.ports = PortKind::hidden, .mark = 1}}) {
     const double mean = mean_over(60, [&](int seed) {
       return of_both_directions(trial(conditions, seed), [](const Result& result) {

@@ -38,6 +38,21 @@ TEST(Tune, FindsThePlantedBestSettingsInTwentySeconds) {
   EXPECT_TRUE(alarms_of(run).empty());
 }
 
+TEST(Tune, TriesBatchedCopiesWhereTheRuntimeHasThem) {
+  for (const bool offered : {true, false}) {
+    Simulation world(1);
+    world.gpus[0] = {.per_copy = 2us, .capabilities = {.batched_copies = offered}};
+    const auto run = world.run({.command = Command::tune});
+    const DirectionTuning& found = run.own.get<std::vector<Tuning>>().at(0).directions.at(1);
+    EXPECT_EQ(found.has_batched_copies, offered);
+    ASSERT_EQ(found.batched_wins.size(), offered ? 7U : 0U);
+    if (!offered) continue;
+    // 4 KiB takes 73 ns on the link, and a quarter of the 2 us of a call.
+    EXPECT_EQ(found.batched_wins[0].size, 4_KiB);
+    EXPECT_NEAR(found.batched_wins[0].batched / found.batched_wins[0].dma, 2073.0 / 573, 0.05);
+  }
+}
+
 TEST(Tune, RepeatsItsAdviceOnAHostThatDriftsAndSaysSo) {
   std::vector<Bytes> sizes;
   unsigned notes = 0;

@@ -9,6 +9,12 @@ void describe(Fields& field, KernelWin& win) {
   field.required("dma_gb_s", win.dma);
 }
 
+void describe(Fields& field, BatchedWin& win) {
+  field.required("size_bytes", win.size);
+  field.required("batched_gb_s", win.batched);
+  field.required("dma_gb_s", win.dma);
+}
+
 void describe(Fields& field, DirectionTuning& tuning) {
   field.required("direction", tuning.direction);
   field("peak_gb_s", tuning.peak);
@@ -21,6 +27,8 @@ void describe(Fields& field, DirectionTuning& tuning) {
   field("staging_gain", tuning.staging_gain);
   field("kernel_peak_gb_s", tuning.kernel_peak);
   field("kernel_wins", tuning.kernel_wins);
+  field("has_batched_copies", tuning.has_batched_copies);
+  field("batched_wins", tuning.batched_wins);
 }
 
 void describe(Fields& field, Tuning& tuning) {

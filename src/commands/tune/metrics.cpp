@@ -20,6 +20,10 @@ void tune_metrics(Metrics& metrics, const Run& run) {
       constexpr Metric size{"tune_size_bytes", "Smallest transfer to reach a share of the peak."};
       metrics.set(size, labels.with("share", "0.9"), way.size_90);
       metrics.set(size, labels.with("share", "0.99"), way.size_99);
+      for (const BatchedWin& win : way.batched_wins) {
+        metrics.set({"tune_batching_gain_ratio", "Batched copies over queued ones, where faster."},
+                    labels.with("size_bytes", win.size), win.batched / win.dma);
+      }
       metrics.set({"tune_staging_threads", "Best number of staging threads."}, labels,
                   member_of(way.staging, &Staging::threads));
       metrics.set({"tune_staging_chunk_bytes", "Best size of a staging chunk."}, labels,

@@ -57,6 +57,18 @@ std::string engine_advice(const DirectionTuning& found) {
                      gb_s_text(best.kernel), to_string(best.dma));
 }
 
+std::string batching_advice(const DirectionTuning& found) {
+  if (found.has_batched_copies != true) return {};
+  if (found.batched_wins.empty()) return "Batching small copies gains nothing.";
+  const auto gain = [](const BatchedWin& win) { return win.batched / win.dma; };
+  const BatchedWin best = std::ranges::max(found.batched_wins, {}, gain);
+  return fmt::format(
+      "Hand many copies of up to {} to the driver in one call (cuMemcpyBatchAsync). At {} that "
+      "moves {} against {}, {} as fast.",
+      to_string(found.batched_wins.back().size), to_string(best.size), gb_s_text(best.batched),
+      to_string(best.dma), times_text(gain(best)));
+}
+
 std::string overlap_advice(const Tuning& tuning) {
   if (!tuning.bidirectional || !tuning.overlap_gain) return {};
   const auto both = "Copying both ways at once moves " + to_string(*tuning.bidirectional);
@@ -73,9 +85,9 @@ std::string pin_cost(const Tuning& tuning) {
 std::string placement_advice(const Tuning& tuning) {
   const auto advice =
       joined({tuning.cores.empty() ? "" : "run on cores " + ranges_text(tuning.cores),
-              tuning.node ? "keep buffers on node " + shown(tuning.node) : ""},
+              tuning.node ? "keep buffers on NUMA node " + shown(tuning.node) : ""},
              ", and ");
-  return advice.empty() ? "Which node and cores are nearest is unknown."
+  return advice.empty() ? "Which NUMA node and cores are nearest is unknown."
                         : capitalised(advice) + '.';
 }
 
@@ -130,10 +142,13 @@ void tune_page(Page& page, const Run& run) {
     for (const DirectionTuning& found : tuning.directions) {
       add_advice(page.body, gpu + ", " + words_for(found.direction),
                  {size_advice(found), pinning_advice(found, tuning), staging_advice(found),
-                  engine_advice(found)});
+                  engine_advice(found), batching_advice(found)});
     }
-    add_advice(page.body, gpu + ", either way",
+    add_advice(page.body, gpu + ", both directions",
                {pin_cost(tuning), overlap_advice(tuning), placement_advice(tuning)});
+    if (auto advice = pytorch_advice(tuning); !advice.empty()) {
+      add_advice(page.body, gpu + ", in PyTorch", std::move(advice));
+    }
     Figures figures{size_charts(run, tuning.gpu)};
     figures.charts.insert(figures.charts.begin(), ways_chart(tuning));
     add_staging_charts(figures, run, tuning.gpu);

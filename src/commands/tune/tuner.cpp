@@ -17,6 +17,9 @@ using stats::worthwhile_gain;
 namespace {
 
 constexpr Bytes smallest_size = 4_KiB;
+// Beyond this, the driver's time for each call is too small a part of a copy to be worth saving.
+constexpr Bytes largest_batched_size = 256_KiB;
+constexpr std::uint64_t most_batched_slots = 4096;
 constexpr unsigned sweep_samples = 10;
 constexpr unsigned pinning_samples = 5;
 constexpr unsigned confirming_samples = 15;
@@ -43,13 +46,16 @@ Tuning Tuner::tune() {
   for (const Direction direction : both_directions) {
     flow_ = flow_of(direction);
     DirectionTuning& found = tuning.directions.emplace_back(DirectionTuning{direction});
-    const auto [dma, kernel] = sweep();
+    auto curves = sweep();
+    const Curve& dma = curves[Method::queued_copy];
     find_knees(dma, found);
-    weigh_engines(dma, kernel, found);
+    found.kernel_wins = confirmed_wins<KernelWin>(Method::kernel_copy, curves);
+    found.has_batched_copies = has_batched_copies();
+    found.batched_wins = confirmed_wins<BatchedWin>(Method::batched_copy, curves);
     if (!dma.empty()) weigh_pageable(tuning.pin_time, found);
     // The largest size is beyond the CPU's cache, if the link is fast enough for that to matter.
     found.peak = measure(transfer(buffer_), confirming_samples).rate();
-    if (!kernel.empty())
+    if (!curves[Method::kernel_copy].empty())
       found.kernel_peak =
           measure(transfer(buffer_, Method::kernel_copy), confirming_samples).rate();
   }
@@ -75,6 +81,9 @@ TransferConfig Tuner::transfer(Bytes size, Method method, Memory memory) const {
   TransferConfig config = session_.transfer(flow_, size, buffer_);
   config.method = method;
   config.memory = memory;
+  if (method == Method::batched_copy) {
+    config.buffer_slots = static_cast<unsigned>(std::min(buffer_ / size, most_batched_slots));
+  }
   return config;
 }
 
@@ -100,6 +109,10 @@ Tuner::Estimates Tuner::in_turns(const std::vector<TransferConfig>& candidates, 
   return estimates;
 }
 
+bool Tuner::has_batched_copies() const {
+  return session_.card(binding_.gpu).capabilities.batched_copies;
+}
+
 std::optional<Duration> Tuner::pin_time() {
   const auto pinning =
       transfer(std::min(smallest_size, buffer_), Method::pin_and_unpin, Memory::pageable);
@@ -109,7 +122,7 @@ std::optional<Duration> Tuner::pin_time() {
   return std::nullopt;
 }
 
-std::pair<Tuner::Curve, Tuner::Curve> Tuner::sweep() {
+std::map<Method, Tuner::Curve> Tuner::sweep() {
   const Bytes first = std::min(smallest_size, buffer_);
   const bool with_kernel =
       measure(transfer(first, Method::kernel_copy), 2, Purpose::pilot).rate().has_value();
@@ -118,12 +131,14 @@ std::pair<Tuner::Curve, Tuner::Curve> Tuner::sweep() {
     candidates.push_back(transfer(size));
     // One refusal of a kernel is enough to say why.
     if (with_kernel || size == first) candidates.push_back(transfer(size, Method::kernel_copy));
+    if (has_batched_copies() && size <= largest_batched_size && size < buffer_) {
+      candidates.push_back(transfer(size, Method::batched_copy));
+    }
   }
   const Estimates rates = in_turns(candidates, sweep_samples);
-  std::pair<Curve, Curve> curves;
+  std::map<Method, Curve> curves;
   for (std::size_t at = 0; at < rates.size(); ++at) {
-    Curve& curve = candidates[at].method == Method::kernel_copy ? curves.second : curves.first;
-    if (rates[at]) curve.emplace(candidates[at].size, *rates[at]);
+    if (rates[at]) curves[candidates[at].method].emplace(candidates[at].size, *rates[at]);
   }
   return curves;
 }
@@ -144,30 +159,24 @@ void Tuner::find_knees(const Curve& curve, DirectionTuning& found) {
   found.size_99 = smallest_not_short_by(0.01);
 }
 
-// Measures each beside the driver's copies of the same size, and keeps those that beat them.
-std::vector<KernelWin> Tuner::confirmed_wins(const std::vector<TransferConfig>& rivals) {
+// Where the rival beat queued copies in the sweep, measures both afresh.
+template <typename Win>
+std::vector<Win> Tuner::confirmed_wins(Method rival, std::map<Method, Curve>& curves) {
+  const Curve& queued = curves[Method::queued_copy];
   std::vector<TransferConfig> candidates;
-  for (const TransferConfig& rival : rivals) {
-    candidates.push_back(rival);
-    candidates.push_back(transfer(rival.size));
+  for (const auto& [size, rate] : curves[rival]) {
+    if (!queued.contains(size) || !wins(rate, queued.at(size))) continue;
+    candidates.push_back(transfer(size, rival));
+    candidates.push_back(transfer(size));
   }
   const Estimates rates = in_turns(candidates, sweep_samples);
-  std::vector<KernelWin> confirmed;
+  std::vector<Win> confirmed;
   for (std::size_t at = 0; at < rates.size(); at += 2) {
     if (wins(rates[at], rates[at + 1])) {
       confirmed.push_back({candidates[at].size, rates[at]->median, rates[at + 1]->median});
     }
   }
   return confirmed;
-}
-
-void Tuner::weigh_engines(const Curve& dma, const Curve& kernel, DirectionTuning& found) {
-  std::vector<TransferConfig> kernels;
-  for (const auto& [size, rate] : kernel) {
-    if (dma.contains(size) && wins(rate, dma.at(size)))
-      kernels.push_back(transfer(size, Method::kernel_copy));
-  }
-  found.kernel_wins = confirmed_wins(kernels);
 }
 
 void Tuner::weigh_pageable(std::optional<Duration> pin_time, DirectionTuning& found) {

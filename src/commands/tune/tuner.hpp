@@ -28,11 +28,12 @@ class Tuner {
                               Purpose purpose = Purpose::reading);
   Estimates in_turns(const std::vector<runner::TransferConfig>& candidates, unsigned samples);
 
+  bool has_batched_copies() const;
   std::optional<Duration> pin_time();
-  std::pair<Curve, Curve> sweep();  // of the driver's copies, and of the kernel's
+  std::map<Method, Curve> sweep();
   void find_knees(const Curve& curve, DirectionTuning& found);
-  std::vector<KernelWin> confirmed_wins(const std::vector<runner::TransferConfig>& rivals);
-  void weigh_engines(const Curve& dma, const Curve& kernel, DirectionTuning& found);
+  template <typename Win>
+  std::vector<Win> confirmed_wins(Method rival, std::map<Method, Curve>& curves);
   void weigh_pageable(std::optional<Duration> pin_time, DirectionTuning& found);
   bool fits(Staging staging) const;
   unsigned best_threads(Bytes chunk);

@@ -17,6 +17,14 @@ struct KernelWin {
   bool operator==(const KernelWin&) const = default;
 };
 
+// The same for many scattered copies in one call of the driver.
+struct BatchedWin {
+  Bytes size;
+  Rate batched;
+  Rate dma;
+  bool operator==(const BatchedWin&) const = default;
+};
+
 struct DirectionTuning {
   Direction direction = Direction::h2d;
   std::optional<Rate> peak;  // pinned memory, the driver's copy
@@ -30,6 +38,8 @@ struct DirectionTuning {
   std::optional<double> staging_gain;  // staged / pageable; 1 or less means not worth it
   std::optional<Rate> kernel_peak;     // unknown where the kernel engine is unsupported
   std::vector<KernelWin> kernel_wins;
+  std::optional<bool> has_batched_copies;  // whether the runtime offers them
+  std::vector<BatchedWin> batched_wins;
 
   bool operator==(const DirectionTuning&) const = default;
 };
