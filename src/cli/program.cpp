@@ -1,15 +1,18 @@
 #include "cli/program.hpp"
 #include <fmt/core.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <random>
 #include <utility>
+#include "cli/isolated_run.hpp"
 #include "cli/output_files.hpp"
 #include "cli/parse_options.hpp"
 #include "cli/signals.hpp"
 #include "cli/terminal.hpp"
+#include "cli/turn.hpp"
 #include "commands/table.hpp"
 #include "model/errors.hpp"
 #include "model/version.hpp"
@@ -23,8 +26,8 @@ namespace {
 using commands::ExitStatus;
 using CommandLine = std::vector<std::string>;
 
-// The results are out by then, so a driver that is slow to let go is not worth more patience.
-constexpr Duration longest_release = std::chrono::seconds(5);
+// How many times --timeout a check waits for its turn.
+constexpr int turn_timeouts = 2;
 
 // The one place where errors become messages and statuses.
 ExitStatus guarded(const std::function<ExitStatus()>& work) {
@@ -68,26 +71,47 @@ class Invocation final : public commands::Context {
       }
     });
     if (machine_) release_machine(status);
+    if (isolated_) return finish_isolated(status);
     return status;
   }
 
  private:
   const Options& options() const override { return options_; }
 
+  runner::Outcome run_isolated(const runner::Observer& observer) override {
+    prepare_environment();
+    block_signals();
+    open_files(std::nullopt);
+    if (command_.takes_turns) take_turn();
+    isolated_.emplace(IsolatedRun::Plan{
+        .request = options_.request,
+        .host = stamped({.name = this_host_name()}),
+        .open_machine = [this](runner::Machine& machine) { connect(machine); },
+        .shows_progress = isatty(STDERR_FILENO) == 1,
+        .saves = !options_.outputs.empty(),
+        .waits_for_saving = !command_.saves_in_background,
+        .listener = {.printed = [this](std::string_view text) { print_to_standard_error(text); },
+                     .tick =
+                         [this] {
+                           if (turn_) turn_->look_for_overlap();
+                         }}});
+    runner::Outcome outcome = isolated_->run(observer);
+    if (turn_ && turn_->overlapped()) {
+      outcome.run =
+          runner::with_overlap_excused(std::move(outcome.run), options_.request.expectations);
+    }
+    found_no_gpu_ = outcome.obstacle && std::ranges::none_of(outcome.run.gpus, [](const Gpu& gpu) {
+                      return gpu.index.has_value();
+                    });
+    return outcome;
+  }
+
   runner::Machine& open_machine() override {
-    const Request& request = options_.request;
-    runtimes::prepare_environment(command_.times_kernels ||
-                                  std::ranges::count(request.engines, Engine::kernel) > 0);
+    prepare_environment();
     runner::Machine& machine =
         machine_.emplace(runner::Machine{.scheduler = runner::make_scheduler()});
     watch_signals([scheduler = machine.scheduler] { scheduler->interrupt(); });
-    machine.numa = topology::open_numa();
-    machine.host = stamped(topology::describe_host(*machine.numa));
-    machine.bus = topology::open_bus(options_.sysfs, machine.host.nodes);
-    machine.discover = [api = request.api] { return runtimes::discover(api); };
-    machine.streams_on = [numa = machine.numa](const RuntimeDevice& device) {
-      return workloads::streams_on(device, numa);
-    };
+    connect(machine);
     open_files(std::nullopt);
     return machine;
   }
@@ -125,6 +149,8 @@ class Invocation final : public commands::Context {
     attempt([&] { files_.value().write(document); });
     attempt([&] {
       const formats::Format& format = formats::format_named(options_.format);
+      // For a person, the error message says it all.
+      if (found_no_gpu_ && (format.name == "table" || format.name == "legacy")) return;
       if (format.omits_warnings) std::ranges::for_each(document.warnings(), cli::complain);
       print(format.write(document, style_of_standard_output()));
     });
@@ -157,11 +183,43 @@ class Invocation final : public commands::Context {
     all_written_ &= status == ExitStatus::success;
   }
 
+  void prepare_environment() const {
+    runtimes::prepare_environment(command_.times_kernels ||
+                                  std::ranges::count(options_.request.engines, Engine::kernel) > 0);
+  }
+
+  void connect(runner::Machine& machine) const {
+    const Request& request = options_.request;
+    machine.numa = topology::open_numa();
+    machine.host = stamped(topology::describe_host(*machine.numa));
+    machine.bus = topology::open_bus(options_.sysfs, machine.host.nodes);
+    machine.discover = [api = request.api] { return runtimes::discover(api); };
+    machine.streams_on = [numa = machine.numa](const RuntimeDevice& device) {
+      return workloads::streams_on(device, numa);
+    };
+  }
+
+  void take_turn() {
+    const Duration patience = turn_timeouts * options_.request.timeout;
+    turn_.emplace(options_.sysfs, patience, [&] {
+      if (isatty(STDERR_FILENO) == 0) return;
+      complain(fmt::format("waiting for another check on this host to end, for {} at most",
+                           to_string(patience)));
+    });
+  }
+
+  // The turn lasts until the child has let go of the GPUs.
+  ExitStatus finish_isolated(ExitStatus status) {
+    const auto signalled = interrupted_status();
+    if (const auto trouble = isolated_->finish()) complain(*trouble);
+    turn_.reset();
+    return signalled ? static_cast<ExitStatus>(*signalled) : status;
+  }
+
   void release_machine(ExitStatus status) {
     const auto signalled = interrupted_status();
     const ExitStatus released = guarded([&] {
-      const bool clean =
-          release(machine_.value(), std::min(options_.request.timeout, longest_release));
+      const bool clean = release(machine_.value(), runner::release_time(options_.request.timeout));
       return clean ? ExitStatus::success : ExitStatus::failed;
     });
     // Destructors and exit handlers would call into a driver that may never return.
@@ -173,9 +231,12 @@ class Invocation final : public commands::Context {
   const commands::CommandSpec& command_;
   CommandLine command_line_;
   std::optional<runner::Machine> machine_;
+  std::optional<Turn> turn_;
+  std::optional<IsolatedRun> isolated_;
   std::optional<OutputFiles> files_;
   ProgressLine progress_;
   bool complained_of_saving_ = false;
+  bool found_no_gpu_ = false;
   bool all_written_ = true;
 };
 

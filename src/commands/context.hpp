@@ -5,6 +5,7 @@
 #include "formats/document.hpp"
 #include "formats/format.hpp"
 #include "options/option.hpp"
+#include "runner/outcome.hpp"
 #include "runner/run_machine.hpp"
 
 namespace pcie_bandwidth::commands {
@@ -20,9 +21,13 @@ class Context {
   // The request has its command's traits.
   virtual const options::Options& options() const = 0;
 
-  // Call one of these two before any work, since both refuse an -o file that cannot be written.
-  // After `open_machine`, a signal interrupts the machine's scheduler. It starts no driver: only
-  // `Machine::discover` does.
+  // Calls the command's `run` in a process of its own, and survives whatever a driver does there.
+  // Opens the files first. Throws BadRequest, or CannotProceed for a file.
+  virtual runner::Outcome run_isolated(const runner::Observer& observer) = 0;
+
+  // Otherwise call one of these two before any work, since both refuse an -o file that cannot be
+  // written. After `open_machine`, a signal interrupts the machine's scheduler. It starts no
+  // driver: only `Machine::discover` does.
   virtual runner::Machine& open_machine() = 0;
   virtual void open_files(std::optional<std::string_view> host_name) = 0;  // by default, this one
 

@@ -19,7 +19,7 @@ struct RunOutput {
   bool page_shows_gpus = false;  // their tree and details, so the appendix leaves those out
 };
 
-// Opens the machine, calls the command's `run`, and publishes the result.
+// Calls the command's `run` in a process of its own, and publishes the result, however it ends.
 ExitStatus run_and_publish(Context& context);
 
 // All that the rest of the program knows of a command.
@@ -40,7 +40,9 @@ struct CommandSpec {
   CommandTraits traits;
   bool times_kernels = false;  // even without --engine kernel
   ExitStatus (*execute)(Context&) = run_and_publish;
-  // These two serve `run_and_publish`.
+  // These serve `run_and_publish`.
+  bool takes_turns = false;          // with the others on its host that do
+  bool saves_in_background = false;  // its checkpoints come while it is timing
   Run (*run)(const Request&, runner::Machine&, const runner::Observer&) = nullptr;
   bool (*failed)(const Run&) = has_failed;
 

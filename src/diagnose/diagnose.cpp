@@ -124,4 +124,13 @@ Run diagnosed(Run run, const Expectations& expectations) {
   return run;
 }
 
+Run undiagnosed(Run run, const Expectations& expectations) {
+  for (const Finding& found : findings_of(run, expectations)) {
+    std::erase_if(run.findings, [&](const Finding& known) {
+      return known.code == found.code && known.gpus == found.gpus && known.device == found.device;
+    });
+  }
+  return run;
+}
+
 }  // namespace pcie_bandwidth::diagnose

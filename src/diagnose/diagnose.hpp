@@ -17,6 +17,16 @@ Diagnosis diagnose(const Run& run, const Expectations& expectations);
 // The run with its diagnosis.
 Run diagnosed(Run run, const Expectations& expectations);
 
+// The other way: only its command's own findings stay. A run without a diagnosis is unchanged.
+Run undiagnosed(Run run, const Expectations& expectations);
+
+// In `Run::own`: the GPUs that count as busy only because another check was running on the host.
+struct BesideAnotherCheck {
+  std::vector<GpuIndex> gpus;
+
+  bool operator==(const BesideAnotherCheck&) const = default;
+};
+
 // Power management brings a link up to speed within this much load.
 inline constexpr Duration waking_time = std::chrono::seconds(3);
 

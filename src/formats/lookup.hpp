@@ -38,6 +38,15 @@ std::vector<FindingCode> codes_for(const std::vector<Finding>& findings, const a
   return codes;
 }
 
+// The notes, and why nothing was measured: for a format that has no place for a finding's text.
+inline std::vector<std::string> with_obstacles(std::vector<std::string> notes,
+                                               const std::vector<Finding>& findings) {
+  for (const Finding& finding : findings) {
+    if (finding.code == FindingCode::not_measured) notes.push_back(finding.message);
+  }
+  return notes;
+}
+
 // The causes that were shown for this GPU's findings.
 std::vector<Cause> causes_for(const std::vector<Finding>& findings, const auto& gpu) {
   std::vector<Cause> causes;

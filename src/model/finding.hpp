@@ -38,6 +38,7 @@ enum class FindingCode {
   unreadable_result,
   stale_result,
   host_missing,
+  not_measured,
 };
 constexpr auto names_of(FindingCode) {
   return name_list("link-degraded", "narrow-slot", "slow-transfer", "unsteady-rate", "odd-one-out",
@@ -45,7 +46,7 @@ constexpr auto names_of(FindingCode) {
                    "data-corruption", "gpu-lost", "gpu-hung", "gpu-missing", "gpu-busy",
                    "impossible-rate", "not-graded", "peer-corruption", "peer-hung", "peer-slow",
                    "no-peer-access", "nvlink-degraded", "past-link-errors", "below-reference",
-                   "unreadable-result", "stale-result", "host-missing");
+                   "unreadable-result", "stale-result", "host-missing", "not-measured");
 }
 
 enum class Severity { info, warn, fail };

@@ -28,6 +28,7 @@ struct LinkReading {
 // one that was given up can wake at any time and do no harm.
 struct CaseState {
   std::shared_ptr<Scheduler> scheduler;
+  std::shared_ptr<GpuUse> gpu_use;
   std::optional<unsigned> wanted_samples;
   Duration batch_time{};
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "diagnose/findings/missing.hpp"
 #include "model/errors.hpp"
 #include "runner/pending.hpp"
 
@@ -29,10 +30,11 @@ bool is_unnamed_repeat(const RuntimeDevice& offer, const std::vector<RuntimeDevi
   return surplus >= 0;
 }
 
-std::string name_absent(const Gpu& gpu) {
-  const std::string where = gpu.pci ? " at " + to_string(*gpu.pci) : "";
-  return fmt::format("{}{} is on the bus, but OpenCL does not offer it: {}. {}", gpu.name, where,
-                     gpu.unavailable->reason, gpu.unavailable->remedy);
+std::vector<Gpu> absent_with(const Inventory& inventory,
+                             bool (*fits)(const std::optional<UnavailableFault>&)) {
+  auto gpus = inventory.absent;
+  std::erase_if(gpus, [&](const Gpu& gpu) { return !fits(gpu.unavailable->fault); });
+  return gpus;
 }
 
 void add_bus_facts(Machine& machine, Duration timeout, Inventory& inventory) {
@@ -117,21 +119,26 @@ Inventory take_inventory(Machine& machine, Duration timeout) {
 
 void require_a_device(const Inventory& inventory, const Host& host, const Request& request) {
   if (inventory.has_gpu()) return;
-  // A driver that failed is installed, and may well have a GPU, so no other advice holds.
+  // A driver that failed is installed, and may well have a GPU, so only a fault that was seen
+  // holds.
   if (inventory.opencl_failed) {
-    throw CannotProceed(fmt::format("no GPU can be used. {}", fmt::join(inventory.notes, " ")));
+    const auto faulty = absent_with(inventory, [](const auto& fault) { return fault.has_value(); });
+    throw CannotProceed(fmt::format(
+        "{} {}", diagnose::why_no_gpu_can_be_used(faulty).value_or("no GPU can be used."),
+        fmt::join(inventory.notes, " ")));
   }
   if (host.wsl) {
     throw CannotProceed(
         "OpenCL offers no GPU under WSL, which passes GPUs through Windows' own driver; run this "
         "on native Linux");
   }
-  const Gpu* missing = nullptr;
-  for (const Gpu& gpu : inventory.absent) {
-    if (gpu.kind == GpuKind::accelerator) continue;
-    if (missing == nullptr || gpu.kind < missing->kind) missing = &gpu;  // a discrete one first
+  if (host.jetson) {
+    throw CannotProceed(
+        "this is a Jetson, whose integrated GPU only CUDA can drive; use --api cuda, which needs "
+        "JetPack's libcuda.so.1 (in a container, --runtime nvidia)");
   }
-  if (missing != nullptr) throw CannotProceed(name_absent(*missing));
+  if (const auto why = diagnose::why_no_gpu_can_be_used(inventory.absent))
+    throw CannotProceed(*why);
   if (!request.traits.runs_on_cpu) {
     throw CannotProceed(
         fmt::format("this machine has no GPU, and `{}` needs one", name_of(request.command)));
@@ -140,6 +147,20 @@ void require_a_device(const Inventory& inventory, const Host& host, const Reques
     throw CannotProceed(
         "this machine has no GPU, and OpenCL offers no CPU device either; to try the program on "
         "the CPU, install PoCL (pocl-opencl-icd)");
+  }
+}
+
+std::vector<std::size_t> choose_cards(const Inventory& inventory, const Request& request) {
+  std::vector<Gpu> gpus(inventory.cards.size());
+  std::ranges::transform(inventory.cards, gpus.begin(), &RuntimeDevice::gpu);
+  try {
+    return choose_gpus(gpus, request);
+  } catch (const BadRequest& error) {
+    const auto lost = absent_with(
+        inventory, [](const auto& fault) { return fault == UnavailableFault::off_bus; });
+    if (lost.empty()) throw;
+    throw CannotProceed(fmt::format("{}. The card at {} has fallen off the bus", error.what(),
+                                    to_string(lost.front().pci.value())));
   }
 }
 

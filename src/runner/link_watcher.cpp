@@ -9,6 +9,7 @@ constexpr Duration reading_interval = std::chrono::milliseconds(100);
 
 void watch_link(CaseState& state, GpuIndex gpu, const PciAddress& address, const Bus& bus) {
   using diagnose::Load;
+  const GpuUse::Scope watching(*state.gpu_use, gpu);
   Scheduler& scheduler = *state.scheduler;
   auto lock = scheduler.lock();
   scheduler.wait(

@@ -1,6 +1,13 @@
 #include "runner/machine.hpp"
 
+#include <algorithm>
+
 namespace pcie_bandwidth::runner {
+
+// The results are out by then, so a driver that is slow to let go is not worth more patience.
+Duration release_time(Duration timeout) {
+  return std::min<Duration>(timeout, std::chrono::seconds(5));
+}
 
 bool release(Machine& machine, Duration timeout) {
   Scheduler& scheduler = *machine.scheduler;

@@ -5,6 +5,7 @@
 
 #include "ports/bus.hpp"
 #include "ports/numa.hpp"
+#include "runner/gpu_use.hpp"
 #include "runner/scheduler.hpp"
 #include "workloads/stream.hpp"
 
@@ -18,11 +19,15 @@ struct Machine {
   std::shared_ptr<const Bus> bus;  // dropped if it hangs
   Discover discover;
   std::function<std::shared_ptr<StreamFactory>(const RuntimeDevice&)> streams_on;
+  std::shared_ptr<GpuUse> gpu_use = std::make_shared<GpuUse>();
 
   // Every device that was found. Letting one go is a driver call, so that waits for `release`.
   std::vector<std::shared_ptr<void>> devices;
   bool wedged = false;  // a driver has hung or failed, so ask nothing more of it
 };
+
+// How long `release` is worth waiting for, given --timeout.
+Duration release_time(Duration timeout);
 
 // Frees the devices. If it says no, the process must end without running destructors.
 bool release(Machine& machine, Duration timeout);

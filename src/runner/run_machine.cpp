@@ -6,6 +6,7 @@
 
 #include "diagnose/alarms.hpp"
 #include "diagnose/diagnose.hpp"
+#include "model/errors.hpp"
 #include "runner/bus_questions.hpp"
 #include "runner/inventory.hpp"
 #include "runner/session.hpp"
@@ -59,10 +60,31 @@ void note_what_rates_mean(const std::vector<RuntimeDevice>& cards, Run& run) {
   }
 }
 
+void add_absent_gpus(const Inventory& inventory, Run& run) {
+  for (const Gpu& gpu : inventory.absent) {
+    if (gpu.kind != GpuKind::accelerator) run.gpus.push_back(before_any_error(gpu));
+  }
+}
+
+std::vector<std::size_t> choose_or_explain(const Request& request, const Observer& observer,
+                                           const Inventory& inventory, Run run) {
+  try {
+    require_a_device(inventory, run.host, request);
+    return choose_cards(inventory, request);
+  } catch (const CannotProceed&) {
+    add_absent_gpus(inventory, run);
+    // The driver that failed is the reason, so a guess at another would mislead.
+    std::erase_if(run.gpus, [&](const Gpu& gpu) {
+      return inventory.opencl_failed && !gpu.unavailable->fault;
+    });
+    observer.snapshot(run);
+    throw;
+  }
+}
+
 void measure_chosen(const Request& request, Machine& machine, const Observer& observer,
                     const Inventory& inventory, const Measure& measure, Run& run) {
-  require_a_device(inventory, run.host, request);
-  const auto chosen = choose_gpus(gpus_of(inventory.cards), request);
+  const auto chosen = choose_or_explain(request, observer, inventory, run);
   std::vector<RuntimeDevice> cards;
   cards.reserve(chosen.size());
   for (const std::size_t position : chosen) cards.push_back(inventory.cards[position]);
@@ -73,11 +95,10 @@ void measure_chosen(const Request& request, Machine& machine, const Observer& ob
     if (std::ranges::count(chosen, position) == 0)
       run.unchosen_gpus.push_back(inventory.cards[position].gpu.pci);
   }
-  for (const Gpu& gpu : inventory.absent) {
-    if (gpu.kind != GpuKind::accelerator) run.gpus.push_back(before_any_error(gpu));
-  }
+  add_absent_gpus(inventory, run);
   note_what_rates_mean(cards, run);
   find_busy_gpus(request, machine, run);
+  observer.snapshot(run);
   Session session(request, machine, observer, run, std::move(cards), std::move(bindings));
   const Answer answer = measure(session);
   session.look_for_other_users(diagnose::gpus_with_rate_findings(
@@ -87,10 +108,16 @@ void measure_chosen(const Request& request, Machine& machine, const Observer& ob
 
 }  // namespace
 
+Run empty_run(const Request& request, Host host) {
+  Run run{
+      .command = request.command, .host = std::move(host), .strict = request.expectations.strict};
+  if (request.traits.gives_verdict) run.verdict = Verdict::ungraded;
+  return run;
+}
+
 Run measure_machine(const Request& request, Machine& machine, const Observer& observer,
                     const Measure& measure) {
-  Run run{.command = request.command, .host = machine.host, .strict = request.expectations.strict};
-  if (request.traits.gives_verdict) run.verdict = Verdict::ungraded;
+  Run run = empty_run(request, machine.host);
   try {
     const Inventory inventory = take_inventory(machine, request.timeout);
     if (!inventory.opencl_failed) run.host.gpu_count = count_cards(inventory);

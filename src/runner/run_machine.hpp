@@ -6,24 +6,33 @@
 #include "model/request.hpp"
 #include "model/run.hpp"
 #include "runner/answer.hpp"
+#include "runner/journal.hpp"
 #include "runner/machine.hpp"
 
 namespace pcie_bandwidth::runner {
 
-// Both are called on the caller's thread.
+// All are called on the caller's thread.
 struct Observer {
   // `done` is the fraction of the whole command, or an estimate of it.
   std::function<void(std::string_view activity, double done)> progress = [](auto, auto) {};
-  // A soak's results so far, every few seconds.
+  // The results so far, diagnosed, to be saved. It is also a snapshot.
   std::function<void(const Run&)> checkpoint = [](const Run&) {};
+
+  // These make up a Journal, from which the run can be rebuilt after a crash.
+  std::function<void(const Run&)> snapshot = [](const Run&) {};
+  std::function<void(const Additions&)> added = [](const Additions&) {};
+  std::function<void(const Gpu&)> gpu_changed = [](const Gpu&) {};
 };
+
+// A run as it begins.
+Run empty_run(const Request& request, Host host);
 
 class Session;
 using Measure = std::function<Answer(Session&)>;
 
 // Chooses the GPUs, lets a command measure them, and diagnoses the run. Throws BadRequest before it
-// allocates anything, or CannotProceed. A GPU that fails becomes a finding, and an interrupted run
-// is incomplete.
+// allocates anything, or CannotProceed after a snapshot of the absent GPUs. A GPU that fails
+// becomes a finding, and an interrupted run is incomplete.
 Run measure_machine(const Request& request, Machine& machine, const Observer& observer,
                     const Measure& measure);
 

@@ -73,8 +73,8 @@ CaseRecord Runner::run(const Case& plan, const Progress& progress) {
 
 std::shared_ptr<CaseState> Runner::start(const Case& plan) {
   Scheduler& scheduler = *machine_->scheduler;
-  auto state =
-      std::make_shared<CaseState>(CaseState{machine_->scheduler, plan.samples, plan.batch_time});
+  auto state = std::make_shared<CaseState>(
+      CaseState{machine_->scheduler, machine_->gpu_use, plan.samples, plan.batch_time});
   for (const StreamPlan& stream : plan.streams) {
     state->streams.push_back({.record = {.plan = stream}, .heartbeat = scheduler.now()});
     state->streams.back().record.plan.spec.shares_core =

@@ -53,6 +53,11 @@ const RuntimeDevice& Session::card(GpuIndex gpu) const {
                                [&](const RuntimeDevice& offer) { return offer.gpu.index == gpu; });
 }
 
+void Session::note(std::string sentence) {
+  observer_.added({.notes = {sentence}});
+  run_.notes.push_back(std::move(sentence));
+}
+
 bool Session::usable(GpuIndex gpu) const {
   return !interrupted() && !find_gpu(run_, gpu)->skipped && std::ranges::count(given_up_, gpu) == 0;
 }
@@ -79,9 +84,14 @@ CaseRecord Session::execute_once(Case plan) {
     stream.api = card(stream.gpu).gpu.api;
     stream.spec.host_budget = host_budget_;
   }
+  plan.supervise = [this, supervise = std::move(plan.supervise)](CaseRecord& so_far) {
+    report_state(so_far, false);
+    return supervise && supervise(so_far);
+  };
   CaseRecord record =
       runner_.run(plan, [&](double of_case) { report_progress(plan.label, of_case); });
   give_up_failed(record);
+  report_state(record, true);
   return record;
 }
 
@@ -104,6 +114,8 @@ CaseRecord Session::execute(const Case& plan) {
 
 CaseResults Session::record(Sampled found, Purpose purpose) {
   CaseResults results;
+  const auto known_totals = std::ssize(totals_);
+  const auto known_measurements = std::ssize(measurements_);
   if (const auto total = total_of(found)) {
     results.total = stats::estimate(found.together);
     if (purpose == Purpose::reading) totals_.push_back(*total);
@@ -116,6 +128,8 @@ CaseResults Session::record(Sampled found, Purpose purpose) {
     results.streams.push_back(result_from(measurement, stats::drift_on(card(gpu).gpu.link)));
     measurements_.push_back(std::move(measurement));
   }
+  observer_.added({{measurements_.begin() + known_measurements, measurements_.end()},
+                   {totals_.begin() + known_totals, totals_.end()}});
   return results;
 }
 
@@ -208,6 +222,31 @@ bool Session::wake_links(const CaseRecord& record) {
     faster |= link.rate > record.slowest_link.at(gpu).rate;
   }
   return faster;
+}
+
+// While the case runs, only news is told: corrupt data, a failure, a link's errors or its fall.
+void Session::report_state(const CaseRecord& record, bool ended) {
+  std::map<GpuIndex, Gpu> gpus;
+  for (const StreamRecord& stream : record.streams) {
+    const GpuIndex index = stream.plan.gpu;
+    Gpu& gpu = gpus.try_emplace(index, *find_gpu(run_, index)).first->second;
+    if (!stream.problem && stream.corruptions.empty()) continue;
+    const Measurement found = describe(record, stream);
+    if (found.key.route.between_gpus()) continue;
+    if (found.corruption && reported_corrupt_.insert(index).second)
+      observer_.added({.corrupt = {found}});
+    if (!ended && stream.warmed_up && stream.problem && ends_gpu(stream.problem->kind))
+      gpu.failure = stream.problem;
+  }
+  for (const GpuIndex failed : given_up_) gpus.try_emplace(failed, *find_gpu(run_, failed));
+  for (auto& [index, gpu] : gpus) {
+    gpu.link = link_of(index);
+    Gpu& reported = reported_gpus_[index];
+    if (!ended) reported.link.watched = gpu.link.watched;
+    if (!ended && gpu == reported) continue;
+    observer_.gpu_changed(gpu);
+    reported = std::move(gpu);
+  }
 }
 
 void Session::report_progress(std::string_view activity, double of_case) {

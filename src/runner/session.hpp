@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -45,7 +46,10 @@ class Session {
   const Run& run();
   // That run with a command's answer, ready to be diagnosed.
   Run answered(Answer answer) const;
-  void note(std::string sentence) { run_.notes.push_back(std::move(sentence)); }
+  // Makes what a command has concluded so far outlive a crash, as measurements do by themselves.
+  // It costs as much as the whole run, so call it once for each GPU or so.
+  void keep(const Answer& so_far) const { observer_.snapshot(answered(so_far)); }
+  void note(std::string sentence);
 
   // Without the GPUs that were skipped or given up.
   std::vector<GpuBinding> bindings() const;
@@ -76,6 +80,7 @@ class Session {
   void complete(Run& run, const std::vector<Measurement>& measurements) const;
   void give_up_failed(CaseRecord& record);
   bool wake_links(const CaseRecord& record);
+  void report_state(const CaseRecord& record, bool ended);
   void report_progress(std::string_view activity, double of_case);
 
   const Request& request_;
@@ -90,6 +95,8 @@ class Session {
   std::vector<Total> totals_;
   std::vector<GpuIndex> given_up_;
   std::map<GpuIndex, std::optional<Rate>> awake_rates_;
+  std::map<GpuIndex, Gpu> reported_gpus_;
+  std::set<GpuIndex> reported_corrupt_;
   std::size_t cases_left_ = 1;
   double done_ = 0;
 };

@@ -143,6 +143,7 @@ class StreamWorker {
 
 void run_stream(const std::shared_ptr<CaseState>& state, std::size_t position,
                 StreamFactory& device, const Numa& numa) {
+  const GpuUse::Scope working(*state->gpu_use, state->streams[position].record.plan.gpu);
   StreamWorker(state, position).run(device, numa);
 }
 

@@ -15,6 +15,7 @@ CommandSpec check_command() {
           "--gpus --cores --pinning --api --timeout --allow --skip-busy --sysfs --min-size "
           "--max-size --expect-gpus --expect-link --min-rate --strict --iterations --memory-node",
       .traits = {.gives_verdict = true},
+      .takes_turns = true,
       .run = in_session<run_check>,
       .output = {.page = formats::view::check_page, .has_legacy_lines = true},
   };

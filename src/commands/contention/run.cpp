@@ -103,6 +103,7 @@ Answer run_contention(Session& session) {
       found->direction = flow == Flow::h2d ? Direction::h2d : Direction::d2h;
       answer.own.edit<std::vector<Contention>>().push_back(
           with_shared_hops(session.run(), std::move(*found)));
+      session.keep(answer);
     }
   }
   if (answer.own.edit<std::vector<Contention>>().empty() && !session.interrupted()) {

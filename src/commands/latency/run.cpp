@@ -60,7 +60,9 @@ Answer run_latency(Session& session) {
       const Case plan = case_for(session, binding, kind);
       for (const StreamRecord& stream : session.execute(plan).streams) {
         Latency latency = latency_of(stream, kind, *plan.samples);
-        if (latency.median || latency.problem) answer.latencies.push_back(std::move(latency));
+        if (!latency.median && !latency.problem) continue;
+        session.observer().added({.latencies = {latency}});
+        answer.latencies.push_back(std::move(latency));
       }
     }
   }

@@ -66,6 +66,8 @@ Answer run_matrix(Session& session) {
       taken.push_back(
           answer.recommendations.emplace_back(recommend(session, cell, allocator)).core);
     }
+    answer.own.edit<std::optional<Matrix>>() = matrix;
+    session.keep(answer);
   }
   note_misplaced_pages(session, matrix);
   answer.own.edit<std::optional<Matrix>>() = std::move(matrix);

@@ -35,6 +35,7 @@ CommandSpec soak_command() {
                                           "h2d,d2h (in turns) or bidir (both at once).", "h2d,d2h",
                                           {"h2d", "d2h", "bidir", "all"}, choose_soak_flows)},
       .traits = {.gives_verdict = true},
+      .saves_in_background = true,
       .run = in_session<run_soak>,
       .output = {.page = formats::view::soak_page,
                  .metrics = formats::prometheus::soak_metrics,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "diagnose/diagnose.hpp"
 #include "diagnose/findings/findings.hpp"
 #include "diagnose/findings/wording.hpp"
 
@@ -89,6 +90,14 @@ void find_failure(const GpuUnderTest& tested, Findings& findings) {
 void find_busy(const GpuUnderTest& tested, Findings& findings) {
   const Gpu& gpu = tested.gpu;
   if (gpu.busy != true) return;
+  if (std::ranges::count(tested.run.own.get<BesideAnotherCheck>().gpus, gpu.index) > 0) {
+    findings.push_back(finding_about(
+        gpu, FindingCode::gpu_busy, Severity::warn,
+        fmt::format("{} was slow while another check ran on this host, so its rate is not graded.",
+                    label_of(gpu)),
+        "Run again when that has ended, or wait longer for it with a larger --timeout."));
+    return;
+  }
   findings.push_back(
       finding_about(gpu, FindingCode::gpu_busy, Severity::warn,
                     fmt::format("Another process is computing on {}, so {}.", label_of(gpu),

@@ -1,4 +1,5 @@
 #include "formats/run/metrics.hpp"
+#include "formats/lookup.hpp"
 #include "model/statistics.hpp"
 
 namespace pcie_bandwidth::formats::prometheus {
@@ -89,7 +90,7 @@ void run_metrics(Metrics& metrics, const Run& run) {
     metrics.set({"finding_cause_info", "What was shown to cause a finding."},
                 with_finding(labels, finding).with("cause", finding.cause), 1);
   }
-  metrics.set_notes(labels, run.notes);
+  metrics.set_notes(labels, with_obstacles(run.notes, run.findings));
   for (const Gpu& gpu : run.gpus) add_gpu(metrics, run, gpu);
 }
 

@@ -62,7 +62,7 @@ Row framed(const Run& run, const Gpu* gpu, const Row& cells) {
                 .add("verdict", gpu != nullptr ? gpu->verdict : run.verdict)
                 .add("findings", codes_for(run.findings, known))
                 .add("complete", run.complete)
-                .add("notes", run.notes)
+                .add("notes", with_obstacles(run.notes, run.findings))
                 .since(Release::v1_2)
                 .add("causes", causes_for(run.findings, known))
                 .add("api", known.api)
@@ -84,7 +84,11 @@ void add_run_rows(Table& table, const Run& run, const std::vector<GpuRow>& rows,
     if (std::ranges::count(rows, &gpu, &GpuRow::gpu) > 0) continue;
     table.add(framed(run, &gpu, sample.blank()));
   }
-  if (rows.empty() && run.gpus.empty()) table.add(framed(run, nullptr, sample.blank()));
+  // No GPU's verdict shows that the run could not measure.
+  const bool obstructed =
+      std::ranges::count(run.findings, FindingCode::not_measured, &Finding::code) > 0;
+  if (obstructed || (rows.empty() && run.gpus.empty()))
+    table.add(framed(run, nullptr, sample.blank()));
 }
 
 void result_rows(Table& table, const Run& run) {

@@ -1,0 +1,203 @@
+#include "cli/isolated_run.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+
+#include "cli/shared_memory.hpp"
+#include "cli/signals.hpp"
+#include "commands/run_document.hpp"
+#include "commands/saved_run.hpp"
+#include "commands/table.hpp"
+#include "diagnose/diagnose.hpp"
+#include "formats/json.hpp"
+#include "formats/run/fields.hpp"
+#include "model/errors.hpp"
+#include "model/text.hpp"
+
+namespace pcie_bandwidth::runner {
+
+static void describe(formats::Fields& field, Additions& additions) {
+  field("measurements", additions.measurements);
+  field("totals", additions.totals);
+  field("latencies", additions.latencies);
+  field("corrupt", additions.corrupt);
+  field("notes", additions.notes);
+}
+
+}  // namespace pcie_bandwidth::runner
+
+namespace pcie_bandwidth::cli {
+namespace {
+
+namespace json = formats::json;
+
+// Beyond --timeout, so that a child that can still run reports a hang itself, and exactly.
+constexpr Duration extra_patience = std::chrono::seconds(3);
+constexpr double parts_of_whole = 1e9;
+
+std::string json_of(const Run& run) { return formats::render(commands::RunDocument(run), "json"); }
+
+// Unknown for a signal that no driver raises.
+std::optional<Problem> driver_failure_in(const Ending& ending) {
+  const auto crash = [&](std::string what) {
+    if (!ending.last_line.empty()) what += fmt::format(", after printing '{}'", ending.last_line);
+    return Problem{ProblemKind::lost, "the driver " + what};
+  };
+  if (ending.status) return crash(fmt::format("ended the process with status {}", *ending.status));
+  if (!ending.signal) return Problem{ProblemKind::hung, "the driver froze the whole process"};
+  if (ending.signal == SIGABRT) return crash("called abort()");
+  for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP}) {
+    if (ending.signal == fault) return crash("crashed (" + lower_case(strsignal(fault)) + ")");
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+runner::Outcome IsolatedRun::run(const runner::Observer& observer) {
+  try {
+    start();
+  } catch (const std::system_error& error) {
+    ended_early_ = true;
+    return stopped_by(
+        fmt::format("cannot start the measuring process: {}; check the limits on open files, "
+                    "processes and memory (ulimit -n, -u and -v)",
+                    lower_case(error.code().message())));
+  }
+  for (;;) {
+    auto event = child_->next(plan_.request.timeout + extra_patience);
+    if (const auto* ending = std::get_if<Ending>(&event)) {
+      ended_early_ = true;
+      return ended_by(*ending);
+    }
+    if (auto outcome = take(std::get<Message>(std::move(event)), observer)) return *outcome;
+  }
+}
+
+std::optional<std::string> IsolatedRun::finish() {
+  if (!child_) return std::nullopt;
+  // The child keeps that time itself, if it can.
+  const Duration patience = runner::release_time(plan_.request.timeout) + std::chrono::seconds(1);
+  const Ending ending = child_->finish(ended_early_ ? Duration{} : patience);
+  const auto failure = driver_failure_in(ending);
+  if (ended_early_ || ending.status == 0 || !failure) return std::nullopt;
+  return "after the run had ended, " + failure->message;
+}
+
+void IsolatedRun::start() {
+  gpu_use_ = make_shared_with_child<runner::GpuUse>();
+  const auto scheduler = runner::make_scheduler();
+  const ChildProcess::Work work{
+      .run = [&](const Channel& parent) { serve({.scheduler = scheduler}, parent); },
+      .interrupt = [scheduler] { scheduler->interrupt(); }};
+  child_ = std::make_shared<ChildProcess>(work, plan_.listener);
+  watch_signals([weak = std::weak_ptr(child_)] {
+    if (const auto child = weak.lock()) child->interrupt();
+  });
+}
+
+// The child's whole life.
+void IsolatedRun::serve(runner::Machine machine, const Channel& parent) const {
+  machine.gpu_use = gpu_use_;
+  try {
+    plan_.open_machine(machine);
+    const runner::Observer observer = observer_for(parent);
+    observer.snapshot(runner::empty_run(plan_.request, machine.host));
+    parent.send(MessageKind::result,
+                json_of(commands::run_command(plan_.request, machine, observer)));
+  } catch (const BadRequest& error) {
+    parent.send(MessageKind::bad_request, error.what());
+  } catch (const std::bad_alloc&) {
+    parent.send(MessageKind::obstacle, "out of memory");
+  } catch (const std::exception& error) {
+    parent.send(MessageKind::obstacle, error.what());
+  }
+  // The machine's destructor would call into a driver that may never return.
+  if (!release(machine, runner::release_time(plan_.request.timeout))) std::_Exit(EXIT_SUCCESS);
+}
+
+runner::Observer IsolatedRun::observer_for(const Channel& parent) const {
+  runner::Observer observer;
+  observer.snapshot = [&](const Run& run) { parent.send(MessageKind::snapshot, json_of(run)); };
+  observer.added = [&](const runner::Additions& additions) {
+    parent.send(MessageKind::additions, json::to_text(additions));
+  };
+  observer.gpu_changed = [&](const Gpu& gpu) {
+    parent.send(MessageKind::gpu, json::to_text(gpu), number_of(gpu.index.value()));
+  };
+  observer.checkpoint = [&, waits = plan_.waits_for_saving](const Run& run) {
+    parent.send(MessageKind::checkpoint, json_of(run), waits ? 1 : 0);
+    if (waits) parent.wait_for_acknowledgement();
+  };
+  if (!plan_.saves) observer.checkpoint = observer.snapshot;
+  if (!plan_.shows_progress) return observer;
+  observer.progress = [&](std::string_view activity, double done) {
+    parent.send(MessageKind::progress, activity,
+                static_cast<std::uint32_t>(std::clamp(done, 0.0, 1.0) * parts_of_whole));
+  };
+  return observer;
+}
+
+std::optional<runner::Outcome> IsolatedRun::take(Message message,
+                                                 const runner::Observer& observer) {
+  switch (message.kind) {
+    case MessageKind::progress:
+      observer.progress(message.text, message.number / parts_of_whole);
+      break;
+    case MessageKind::checkpoint:
+      observer.checkpoint(commands::parse_run(message.text));
+      if (message.number != 0) child_->acknowledge();
+      [[fallthrough]];
+    case MessageKind::snapshot:
+      snapshot_ = std::move(message.text);
+      additions_.clear();
+      gpus_.clear();
+      break;
+    case MessageKind::additions:
+      additions_.push_back(std::move(message.text));
+      break;
+    case MessageKind::gpu:
+      gpus_[message.number] = std::move(message.text);
+      break;
+    case MessageKind::result:
+      return runner::Outcome{commands::parse_run(message.text)};
+    case MessageKind::bad_request:
+      throw BadRequest(message.text);
+    case MessageKind::obstacle:
+      return stopped_by(std::move(message.text));
+  }
+  return std::nullopt;
+}
+
+Run IsolatedRun::run_so_far() const {
+  runner::Journal journal{snapshot_.empty() ? runner::empty_run(plan_.request, plan_.host)
+                                            : commands::parse_run(snapshot_)};
+  for (const std::string& text : additions_) {
+    journal.additions.push_back(json::from_text<runner::Additions>(text));
+  }
+  for (const auto& [index, text] : gpus_) journal.gpus.push_back(json::from_text<Gpu>(text));
+  return run_from(std::move(journal), plan_.request.expectations);
+}
+
+runner::Outcome IsolatedRun::stopped_by(std::string obstacle) const {
+  return {diagnose::diagnosed(run_so_far(), plan_.request.expectations), std::move(obstacle)};
+}
+
+runner::Outcome IsolatedRun::ended_by(const Ending& ending) const {
+  const auto failure = driver_failure_in(ending);
+  // The main thread makes no driver call.
+  if (failure && !(ending.on_main_thread && gpu_use_->crashed().empty())) {
+    return after_driver_failure(run_so_far(), *failure, *gpu_use_, plan_.request.expectations);
+  }
+  const int signal = ending.signal.value();
+  std::string obstacle = fmt::format("the measuring process ended by signal {} ({})", signal,
+                                     lower_case(strsignal(signal)));
+  if (signal == SIGKILL) obstacle += "; if memory ran out, dmesg says so";
+  if (failure) obstacle += " outside the driver, which is a bug in this program";
+  return stopped_by(std::move(obstacle));
+}
+
+}  // namespace pcie_bandwidth::cli

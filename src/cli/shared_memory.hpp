@@ -1,0 +1,21 @@
+#pragma once
+
+#include <sys/mman.h>
+
+#include <memory>
+#include <new>
+#include <type_traits>
+
+namespace pcie_bandwidth::cli {
+
+// A value that a forked child shares with its parent.
+template <typename Value>
+  requires std::is_trivially_destructible_v<Value>
+std::shared_ptr<Value> make_shared_with_child() {
+  void* const memory =
+      mmap(nullptr, sizeof(Value), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) throw std::bad_alloc();
+  return {new (memory) Value, [](Value* value) { munmap(value, sizeof(Value)); }};
+}
+
+}  // namespace pcie_bandwidth::cli

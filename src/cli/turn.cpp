@@ -1,0 +1,44 @@
+#include "cli/turn.hpp"
+
+#include <sys/file.h>
+
+#include <thread>
+
+#include "cli/signals.hpp"
+
+namespace pcie_bandwidth::cli {
+namespace {
+
+constexpr Duration retry_interval = std::chrono::milliseconds(10);
+
+}  // namespace
+
+Turn::Turn(const std::filesystem::path& sysfs, Duration patience,
+           const std::function<void()>& on_waiting) {
+  const int opened = open(sysfs.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (opened < 0) return;
+  directory_ = Descriptor(opened);
+  const auto is_taken = [this] {
+    return flock(directory_.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  };
+  for (Duration waited{}; is_taken() && !signal_is_pending(); waited += retry_interval) {
+    if (waited == Duration{}) on_waiting();
+    if (waited >= patience) {
+      // A lock of the other kind, which tells the check that has the turn.
+      struct flock mark {};
+      mark.l_type = F_RDLCK;
+      fcntl(directory_.number(), F_OFD_SETLK, &mark);
+      overlapped_ = true;
+      return;
+    }
+    std::this_thread::sleep_for(retry_interval);
+  }
+}
+
+void Turn::look_for_overlap() {
+  struct flock probe {};
+  probe.l_type = F_WRLCK;
+  overlapped_ |= fcntl(directory_.number(), F_OFD_GETLK, &probe) == 0 && probe.l_type != F_UNLCK;
+}
+
+}  // namespace pcie_bandwidth::cli

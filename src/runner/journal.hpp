@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/request.hpp"
+#include "model/run.hpp"
+
+namespace pcie_bandwidth::runner {
+
+// What a run has gained in one step.
+struct Additions {
+  std::vector<Measurement> measurements;
+  std::vector<Total> totals;
+  std::vector<Latency> latencies;
+  // Without samples: corrupt data is told at once, though its case may go on for hours.
+  std::vector<Measurement> corrupt;
+  std::vector<std::string> notes;
+};
+
+// All that a run has told its Observer since its last snapshot.
+struct Journal {
+  Run snapshot;
+  std::vector<Additions> additions;
+  std::vector<Gpu> gpus;  // the latest of each that has changed
+};
+
+// The run as far as it got: incomplete, and not yet diagnosed.
+Run run_from(Journal journal, const Expectations& expectations);
+
+}  // namespace pcie_bandwidth::runner
