@@ -5,13 +5,17 @@ include(GNUInstallDirs)
 # The manual page and the completion script are written from the program's own option table.
 set(manual_page ${PROJECT_BINARY_DIR}/PCIeBandwidth.1)
 set(completion ${PROJECT_BINARY_DIR}/PCIeBandwidth.bash)
+set(schema ${PROJECT_BINARY_DIR}/result.schema.json)
 add_executable(write_manual src/manual/main.cpp src/manual/manual_page.cpp
                             src/manual/bash_completion.cpp)
 target_link_libraries(write_manual PRIVATE pciebw_cli)
-add_custom_command(OUTPUT ${manual_page} ${completion}
-                   COMMAND write_manual ${manual_page} ${completion}
+add_custom_command(OUTPUT ${manual_page} ${completion} ${schema}
+                   COMMAND write_manual ${manual_page} ${completion} ${schema}
                    DEPENDS write_manual VERBATIM)
 add_custom_target(manual ALL DEPENDS ${manual_page} ${completion})
+# The JSON Schema is published in docs/, so only this target rewrites it. A test finds it stale.
+add_custom_target(schema COMMAND ${CMAKE_COMMAND} -E copy ${schema} ${PROJECT_SOURCE_DIR}/docs)
+add_dependencies(schema manual)
 
 install(TARGETS PCIeBandwidth)
 install(FILES ${manual_page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)

@@ -23,7 +23,7 @@ MAY_USE: dict[str, set[str]] = {
                  "formats", "options"},
     "cli": {"model", "ports", "topology", "workloads", "runtimes", "diagnose", "runner", "formats",
             "options", "commands"},
-    "manual": {"model", "cli"},
+    "manual": {"model", "commands", "cli"},
     "layer": set(),  # the tests' fake hardware must not share a mistake with the product
 }
 LIBRARY_HOMES = {

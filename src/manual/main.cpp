@@ -1,8 +1,9 @@
-// A step of the build: write_manual MANUAL_PAGE BASH_COMPLETION
+// A step of the build: write_manual MANUAL_PAGE BASH_COMPLETION JSON_SCHEMA
 
 #include <cstdlib>
 #include <fstream>
 
+#include "commands/saved_run.hpp"
 #include "manual/manual.hpp"
 
 namespace {
@@ -15,7 +16,8 @@ bool write_file(const char* path, const std::string& text) {
 
 int main(int count, char** arguments) {
   using namespace pcie_bandwidth::manual;
-  const bool written = count == 3 && write_file(arguments[1], manual_page()) &&
-                       write_file(arguments[2], bash_completion());
+  const bool written = count == 4 && write_file(arguments[1], manual_page()) &&
+                       write_file(arguments[2], bash_completion()) &&
+                       write_file(arguments[3], pcie_bandwidth::commands::result_schema());
   return written ? EXIT_SUCCESS : EXIT_FAILURE;
 }
