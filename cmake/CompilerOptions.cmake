@@ -1,6 +1,9 @@
 option(PCIEBW_WERROR "Treat compiler warnings as errors" OFF)
 set(PCIEBW_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize= takes them")
 
+# Code that is never timed gains nothing from full optimisation, which builds slowly.
+add_compile_options($<$<CONFIG:Release>:-O1>)
+
 # Designated initialisers leave out fields whose default is right, so that warning is off.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                     -Wno-missing-field-initializers)

@@ -1,6 +1,5 @@
 find_package(Threads REQUIRED)
-find_package(OpenCL REQUIRED)
-find_path(OPENCL_HPP_INCLUDE_DIR CL/opencl.hpp REQUIRED)
+find_path(OpenCL_INCLUDE_DIRS CL/cl_icd.h REQUIRED)  # the loader is opened at run time
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)

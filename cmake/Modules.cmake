@@ -12,7 +12,7 @@ function(compile_by_folder target)
 endfunction()
 
 # add_module(NAME [TIMED] [USES module...] [LINKS library...]) builds src/NAME as the library
-# pciebw_NAME. Code that is never timed gains nothing from full optimisation, which builds slowly.
+# pciebw_NAME. TIMED is for code that runs while a transfer is timed.
 function(add_module name)
   cmake_parse_arguments(PARSE_ARGV 1 module "TIMED" "" "USES;LINKS")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${name}/*.cpp)
@@ -21,6 +21,7 @@ function(add_module name)
   compile_by_folder(pciebw_${name})
   target_include_directories(pciebw_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(pciebw_${name} PUBLIC fmt::fmt ${module_USES} PRIVATE ${module_LINKS})
-  target_compile_options(pciebw_${name} PRIVATE
-                         $<$<CONFIG:Release>:$<IF:$<BOOL:${module_TIMED}>,-O2,-O1>>)
+  if(module_TIMED)
+    target_compile_options(pciebw_${name} PRIVATE $<$<CONFIG:Release>:-O2>)
+  endif()
 endfunction()

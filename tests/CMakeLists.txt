@@ -1,5 +1,11 @@
 find_package(GTest REQUIRED)
 
+# Its path is in this one file, so that a compiler cache can share the others between clones.
+add_library(test_main OBJECT main.cpp)
+target_compile_definitions(test_main PRIVATE TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}"
+                           INTERFACE TEST_SOURCE_DIR=".")
+target_link_libraries(test_main PUBLIC GTest::gmock)
+
 # Each module's tests are one program, MODULE_tests, made of every source in tests/MODULE.
 foreach(module model stats runtimes topology workloads diagnose runner formats commands cli)
   file(GLOB sources CONFIGURE_DEPENDS ${module}/*.cpp)
@@ -7,8 +13,7 @@ foreach(module model stats runtimes topology workloads diagnose runner formats c
   # Optimising the tests would double the build time and gain nothing.
   target_compile_options(${module}_tests PRIVATE -O0)
   target_include_directories(${module}_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  target_compile_definitions(${module}_tests PRIVATE TEST_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
-  target_link_libraries(${module}_tests PRIVATE pciebw_${module} GTest::gmock GTest::gtest_main)
+  target_link_libraries(${module}_tests PRIVATE pciebw_${module} test_main)
   compile_by_folder(${module}_tests)
   add_test(NAME ${module} COMMAND ${module}_tests)
 endforeach()

@@ -4,6 +4,9 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
 build=$(realpath -m "${PCIEBW_BUILD_DIR:-$root/build}")
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+# What is worth keeping from one clone to the next.
+cache=${XDG_CACHE_HOME:-~/.cache}/pciebandwidth
 
 # shellcheck source=scripts/lib/packages.sh
 source "$root/scripts/lib/packages.sh"
@@ -19,6 +22,12 @@ configure() {
 
 # compile TARGET...: under a lock, since a sweep may start several runs at once.
 compile() {
-  flock "$build" cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" \
-    --target "$@" >&2 </dev/null
+  flock "$build" cmake --build "$build" --parallel "$jobs" --target "$@" >&2 </dev/null
+}
+
+# Makes the builds that follow share compiled files with those of any other clone.
+use_compiler_cache() {
+  need_tool ccache ccache
+  export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_DIR=$cache/ccache CCACHE_BASEDIR=$root \
+    CCACHE_NOHASHDIR=1
 }

@@ -3,8 +3,8 @@
 #include <chrono>
 
 // On a busy machine a thread gets back from a wait late, which would spoil the rates that the
-// layer plays. So this library, preloaded, replaces std::chrono::steady_clock::now with a clock
-// that lags by as much as the calling thread is late. Only the layer sets the lag.
+// layer plays. So this library, preloaded, replaces the monotonic clock with one that lags
+// by as much as the calling thread is late. Only the layer sets the lag.
 namespace layer {
 
 std::chrono::steady_clock::time_point real_now();
