@@ -11,6 +11,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 option(BUILD_TESTING "Build the tests" ON)
 option(PCIEBW_FUZZ "Build the fuzzers, which need Clang" OFF)
+option(PCIEBW_PORTABLE "Link and package for any distribution, as scripts/portable does" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(CompilerOptions)

@@ -1,6 +1,10 @@
 option(PCIEBW_WERROR "Treat compiler warnings as errors" OFF)
 set(PCIEBW_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize= takes them")
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 11)
+  message(FATAL_ERROR "GCC 11 or later is needed; this is ${CMAKE_CXX_COMPILER_VERSION}")
+endif()
+
 # Code that is never timed gains nothing from full optimisation, which builds slowly.
 add_compile_options($<$<CONFIG:Release>:-O1>)
 
@@ -18,4 +22,10 @@ if(PCIEBW_SANITIZE)
   add_compile_options(-fsanitize=${PCIEBW_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${PCIEBW_SANITIZE})
+endif()
+# The C library stays shared, since a program without it cannot load a GPU's driver.
+if(PCIEBW_PORTABLE)
+  add_compile_options(-ffunction-sections -fdata-sections -fstack-protector-strong)
+  add_link_options(-static-libstdc++ -static-libgcc -pthread -s LINKER:--gc-sections
+                   LINKER:-z,relro,-z,now)
 endif()

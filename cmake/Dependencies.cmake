@@ -1,12 +1,20 @@
 find_package(Threads REQUIRED)
 find_path(OpenCL_INCLUDE_DIRS CL/cl_icd.h REQUIRED)  # the loader is opened at run time
-find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
+find_package(CLI11 2.1 REQUIRED)
+find_package(fmt 8.1 REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+
 find_path(HWLOC_INCLUDE_DIR hwloc.h REQUIRED)
 find_library(HWLOC_LIBRARY hwloc REQUIRED)
+file(STRINGS ${HWLOC_INCLUDE_DIR}/hwloc.h hwloc_api REGEX "^#define HWLOC_API_VERSION ")
+string(REGEX MATCH "0x[0-9a-f]+" hwloc_api "${hwloc_api}")
+if(hwloc_api STRLESS 0x00020400)
+  message(FATAL_ERROR "hwloc 2.4 or later is needed; ${HWLOC_INCLUDE_DIR}/hwloc.h is older")
+endif()
 
 # Clang mangles one of fmt 9's names unlike GCC, which built the distribution's library.
-if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
-  add_compile_definitions(FMT_HEADER_ONLY)
+if(PCIEBW_PORTABLE OR CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  set(FMT_LIBRARY fmt::fmt-header-only)
+else()
+  set(FMT_LIBRARY fmt::fmt)
 endif()

@@ -27,18 +27,32 @@ install(DIRECTORY docs TYPE DOC)
 install(DIRECTORY monitoring DESTINATION ${CMAKE_INSTALL_DATADIR}/${package_name}
         USE_SOURCE_PERMISSIONS)
 
-set(CPACK_GENERATOR TGZ DEB)
 set(CPACK_PACKAGE_NAME ${package_name})
 set(CPACK_PACKAGE_CONTACT "The PCIeBandwidth contributors")
 set(CPACK_PACKAGE_DESCRIPTION
-    "Times copies between host memory and GPUs through OpenCL, holds the rates
-against each GPU's PCIe link, and says what holds them back.")
+    "Times copies to, from and between GPUs through OpenCL or CUDA, compares the
+rates with each GPU's PCIe link, and says what holds them back.")
 set(CPACK_PACKAGE_FILE_NAME ${package_name}-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
-set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION utils)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# A GPU's driver often comes from outside the package manager, so it is no hard dependency.
-# pci.ids names the cards that OpenCL lacks.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd, pci.ids")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS pci.ids)  # it names the cards that no driver offers
+if(PCIEBW_PORTABLE)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/licenses TYPE DOC)  # scripts/portable collects them
+  set(CPACK_GENERATOR DEB RPM)
+  set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE amd64)
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.17)")
+  set(CPACK_RPM_FILE_NAME RPM-DEFAULT)
+  set(CPACK_RPM_PACKAGE_LICENSE "MIT AND BSD-3-Clause AND Apache-2.0")
+  set(CPACK_RPM_PACKAGE_DESCRIPTION ${CPACK_PACKAGE_DESCRIPTION})
+  set(CPACK_RPM_COMPRESSION_TYPE gzip)  # which every rpm can unpack
+  set(CPACK_RPM_SPEC_MORE_DEFINE "%define _build_id_links none")
+  set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION /usr/share/man /usr/share/man/man1
+      /usr/share/bash-completion /usr/share/bash-completion/completions)
+else()
+  set(CPACK_GENERATOR TGZ DEB)
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  # A GPU's driver often comes from outside the package manager, so it is no hard dependency.
+  string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS ", pocl-opencl-icd | opencl-icd")
+endif()
 include(CPack)
