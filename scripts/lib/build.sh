@@ -4,12 +4,13 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
 build=$(realpath -m "${PCIEBW_BUILD_DIR:-$root/build}")
-jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 # What is worth keeping from one clone to the next.
 cache=${XDG_CACHE_HOME:-~/.cache}/pciebandwidth
 
 # shellcheck source=scripts/lib/packages.sh
 source "$root/scripts/lib/packages.sh"
+
+job_count() { echo "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"; }
 
 is_configured() { [[ -f $build/build.ninja || -f $build/Makefile ]]; }
 
@@ -22,7 +23,7 @@ configure() {
 
 # compile TARGET...: under a lock, since a sweep may start several runs at once.
 compile() {
-  flock "$build" cmake --build "$build" --parallel "$jobs" --target "$@" >&2 </dev/null
+  flock "$build" cmake --build "$build" --parallel "$(job_count)" --target "$@" >&2 </dev/null
 }
 
 # Makes the builds that follow share compiled files with those of any other clone.

@@ -76,7 +76,7 @@ build_hwloc() (
   "$portable/hwloc-source/configure" --quiet --prefix=/usr --host="$(basename "$2")" \
     "${hwloc_options[@]}"
   for part in include hwloc; do
-    make --silent -C $part -j "$jobs" install DESTDIR="$1"
+    make --silent -C $part -j "$(job_count)" install DESTDIR="$1"
   done
   rm -rf "$1/build"
 )
