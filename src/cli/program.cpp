@@ -134,6 +134,9 @@ class Invocation final : public commands::Context {
     progress_.show(activity, done);
   }
 
+  void show_gpus(std::vector<GpuStatus> gpus) override { progress_.set_gpus(std::move(gpus)); }
+  void redraw(LiveView view) override { progress_.show(std::move(view)); }
+
   void save(const Document& document) override {
     try {
       files_.value().write_interim(document);

@@ -1,6 +1,6 @@
 #include "cli/terminal.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -9,8 +9,10 @@
 #include <cmath>
 #include <cstdio>
 #include <cstring>
+#include <tuple>
 
 #include "formats/outside_text.hpp"
+#include "formats/view/live_lines.hpp"
 #include "model/environment.hpp"
 #include "model/errors.hpp"
 #include "model/units.hpp"
@@ -23,25 +25,31 @@ using namespace std::chrono_literals;
 constexpr auto quiet_start = 700ms;
 constexpr auto redraw_interval = 200ms;
 constexpr const char* erase_line = "\r\x1b[K";
+constexpr const char* erase_line_above = "\x1b[A\x1b[K";
+constexpr unsigned short usual_rows = 24;
 
 bool is_terminal(int descriptor) {
   return isatty(descriptor) == 1 && environment_variable("TERM") != "dumb";
 }
 
-unsigned columns_of(int descriptor) {
+winsize size_of(int descriptor) {
   winsize size{};
-  const bool known = ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
-  return known ? size.ws_col : formats::Style{}.columns;
+  ioctl(descriptor, TIOCGWINSZ, &size);
+  if (size.ws_col == 0) size.ws_col = static_cast<unsigned short>(formats::Style{}.columns);
+  if (size.ws_row == 0) size.ws_row = usual_rows;
+  return size;
+}
+
+formats::Style style_of(int descriptor) {
+  return {is_terminal(descriptor) && environment_variable("NO_COLOR").empty(),
+          size_of(descriptor).ws_col};
 }
 
 }  // namespace
 
 bool standard_output_is_terminal() { return is_terminal(STDOUT_FILENO); }
 
-formats::Style style_of_standard_output() {
-  return {is_terminal(STDOUT_FILENO) && environment_variable("NO_COLOR").empty(),
-          columns_of(STDOUT_FILENO)};
-}
+formats::Style style_of_standard_output() { return style_of(STDOUT_FILENO); }
 
 void print(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
@@ -68,15 +76,33 @@ void ProgressLine::show(std::string_view activity, double done) {
     line += fmt::format(", {} left", to_string(from_seconds(std::min(left, 1e9))));
   }
   line += fmt::format(": {}", activity);
-  // A line that wraps could not be erased.
-  line.resize(std::min<std::size_t>(line.size(), columns_of(STDERR_FILENO) - 1));
-  std::fputs((erase_line + line).c_str(), stderr);
-  visible_ = true;
+  draw(stderr, {.gpus = gpus_, .footer = std::move(line)});
+}
+
+void ProgressLine::draw(std::FILE* stream, LiveView view) {
+  if (stream != stream_) erase();
+  stream_ = stream;
+  formats::Style style = style_of(fileno(stream));
+  // The terminal's echo of Ctrl-C must not wrap either.
+  constexpr unsigned room_for_echo = 2;
+  style.columns = std::max(style.columns, room_for_echo + 1) - room_for_echo;
+  const auto lines =
+      formats::view::live_lines(std::move(view), style, size_of(fileno(stream)).ws_row);
+  replace_with(fmt::format("{}", fmt::join(lines, "\n")));
+  lines_drawn_ = lines.size();
+}
+
+// In one write, so that it does not flicker.
+void ProgressLine::replace_with(std::string_view text) {
+  std::string codes = erase_line;
+  for (; lines_drawn_ > 1; --lines_drawn_) codes += erase_line_above;
+  lines_drawn_ = 0;
+  codes += text;
+  std::ignore = write(fileno(stream_), codes.data(), codes.size());
 }
 
 void ProgressLine::erase() {
-  if (visible_) std::fputs(erase_line, stderr);
-  visible_ = false;
+  if (lines_drawn_ > 0) replace_with("");
 }
 
 }  // namespace pcie_bandwidth::cli

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <chrono>
+#include <cstdio>
 #include <string_view>
 
 #include "formats/format.hpp"
+#include "model/live_view.hpp"
 
 namespace pcie_bandwidth::cli {
 
@@ -16,7 +18,7 @@ void print(std::string_view text);
 // One line on standard error, after the program's name.
 void complain(std::string_view message);
 
-// A line on standard error that rewrites itself. Only terminals get it, and only for long work.
+// Lines at the foot of a terminal that rewrite themselves, and leave nothing behind.
 class ProgressLine {
  public:
   ProgressLine();
@@ -24,14 +26,26 @@ class ProgressLine {
   ProgressLine& operator=(const ProgressLine&) = delete;
   ~ProgressLine() { erase(); }
 
+  // On standard error, if that is a terminal, and only for long work.
   void show(std::string_view activity, double done);
+  // A table to stand above that line from now on.
+  void set_gpus(std::vector<GpuStatus> gpus) { gpus_ = std::move(gpus); }
+
+  // On standard output, which must be a terminal, and at once.
+  void show(LiveView view) { draw(stdout, std::move(view)); }
+
   void erase();
 
  private:
   using Clock = std::chrono::steady_clock;
 
+  void draw(std::FILE* stream, LiveView view);
+  void replace_with(std::string_view text);
+
   bool enabled_;
-  bool visible_ = false;
+  std::vector<GpuStatus> gpus_;
+  std::FILE* stream_ = stderr;
+  std::size_t lines_drawn_ = 0;
   Clock::time_point next_draw_;
   // The last moment at which nothing was done yet, since setting up says nothing of the pace.
   Clock::time_point started_ = Clock::now();

@@ -36,6 +36,10 @@ class Context {
 
   // A line on a terminal's standard error that rewrites itself. `done` is a fraction.
   virtual void show_progress(std::string_view activity, double done) = 0;
+  // A table to stand above that line from now on.
+  virtual void show_gpus(std::vector<GpuStatus> gpus) = 0;
+  // Replaces the last such view on standard output, which must be a terminal.
+  virtual void redraw(LiveView view) = 0;
 
   // Rewrites the -o files with the results so far. A failure is reported once, and stops nothing.
   virtual void save(const formats::Document& document) = 0;

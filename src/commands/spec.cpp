@@ -37,6 +37,7 @@ ExitStatus run_and_publish(Context& context) {
   const Request& request = context.options().request;
   const runner::Observer observer{
       .progress = [&](auto activity, double done) { context.show_progress(activity, done); },
+      .gpus = [&](auto gpus) { context.show_gpus(std::move(gpus)); },
       .checkpoint = [&](const Run& so_far) { context.save(RunDocument(so_far)); }};
   auto [run, obstacle] = context.run_isolated(observer);
   // A run that could not go on fails only for a fault in a GPU that it had begun to measure.

@@ -29,6 +29,11 @@ LinkMode max_link_mode(const Hop& hop) {
           reachable(hop.device_limit.width, port.width, hop.mode.width)};
 }
 
+LinkMode max_link_mode(const Link& link) {
+  const auto slowest = std::ranges::find(link.hops, link.device, &Hop::device);
+  return slowest == link.hops.end() ? LinkMode{} : max_link_mode(*slowest);
+}
+
 LinkMode card_link_mode(const Gpu& gpu) {
   const auto hops = real_hops_upwards(gpu.link);
   LinkMode card = hops.empty() ? LinkMode{} : hops.front()->device_limit;

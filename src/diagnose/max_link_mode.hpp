@@ -11,6 +11,7 @@ bool is_below(const LinkMode& mode, const LinkMode& other);
 
 // What a hop could run at. Unknown where its lower end's limit is.
 LinkMode max_link_mode(const Hop& hop);
+LinkMode max_link_mode(const Link& link);  // of the hop that is now its slowest
 
 // The card's own generation and width: what it advertises, or else its model's.
 LinkMode card_link_mode(const Gpu& gpu);

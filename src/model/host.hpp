@@ -21,6 +21,8 @@ struct Node {
   bool memory_allowed = false;  // it has memory, and this process may use it
   // The CPU package that holds its cores. One socket can have several nodes.
   std::optional<unsigned> socket;
+  // The allowed cores again, with the threads of each physical core together. It is not saved.
+  std::vector<std::vector<CoreId>> physical_cores;
 
   bool operator==(const Node&) const = default;
 };

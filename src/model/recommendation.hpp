@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 #include "model/ids.hpp"
 #include "model/pci_address.hpp"
 
@@ -13,6 +14,9 @@ struct Recommendation {
   CoreId core{};
   std::optional<NodeId> core_node;
   std::optional<NodeId> memory_node;  // differs from `core_node` when that has no CPUs to offer
+  std::optional<unsigned> cuda_index;
+  // For the GPU's process: no other GPU has any of them. Empty if there are fewer cores than GPUs.
+  std::vector<CoreId> own_cores;
 
   bool operator==(const Recommendation&) const = default;
 };

@@ -3,6 +3,7 @@
 #include <functional>
 #include <string_view>
 
+#include "model/live_view.hpp"
 #include "model/request.hpp"
 #include "model/run.hpp"
 #include "runner/answer.hpp"
@@ -15,6 +16,8 @@ namespace pcie_bandwidth::runner {
 struct Observer {
   // `done` is the fraction of the whole command, or an estimate of it.
   std::function<void(std::string_view activity, double done)> progress = [](auto, auto) {};
+  // A soak's GPUs as they are now, to be shown with its progress.
+  std::function<void(std::vector<GpuStatus>)> gpus = [](const auto&) {};
   // The results so far, diagnosed, to be saved. It is also a snapshot.
   std::function<void(const Run&)> checkpoint = [](const Run&) {};
 

@@ -31,6 +31,19 @@ std::vector<CoreId> first_threads_first(const std::vector<hwloc_obj_t>& threads)
   return cores;
 }
 
+// In hwloc's order, in which cores that share a cache are neighbours.
+std::vector<std::vector<CoreId>> by_physical_core(std::vector<hwloc_obj_t> threads) {
+  std::ranges::sort(threads, {}, &hwloc_obj::logical_index);
+  std::vector<std::vector<CoreId>> cores;
+  hwloc_obj_t core = nullptr;
+  for (hwloc_obj_t thread : threads) {
+    if (thread->parent != core || core->type != HWLOC_OBJ_CORE) cores.emplace_back();
+    core = thread->parent;
+    cores.back().push_back(CoreId{thread->os_index});
+  }
+  return cores;
+}
+
 // hwloc lends a node without CPUs those of its neighbours. The kernel numbers such nodes last.
 hwloc_obj_t home_of(hwloc_obj_t thread, const std::vector<hwloc_obj_t>& nodes) {
   hwloc_obj_t home = nullptr;
@@ -86,6 +99,7 @@ std::vector<Node> nodes_of(hwloc_topology_t topology, hwloc_const_cpuset_t allow
       if (hwloc_bitmap_isset(allowed_cores, thread->os_index) != 0) allowed.push_back(thread);
     }
     node.allowed_cores = first_threads_first(allowed);
+    node.physical_cores = by_physical_core(allowed);
     node.socket = socket_of(topology, threads_of[object]);
     if (sizes_known) node.memory = Bytes(object->attr->numanode.local_memory);
     node.memory_allowed =

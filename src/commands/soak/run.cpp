@@ -7,6 +7,7 @@
 
 #include "commands/soak/soak_log.hpp"
 #include "diagnose/diagnose.hpp"
+#include "diagnose/max_link_mode.hpp"
 #include "model/errors.hpp"
 #include "runner/rates.hpp"
 #include "runner/sizing.hpp"
@@ -101,13 +102,21 @@ class Soaking {
       logs_.emplace(binding.gpu,
                     SoakLog(slowed.contains(binding.gpu), timeline_points_for(bindings.size())));
     }
+    for (const Gpu& gpu : session.run().gpus) {
+      if (!gpu.index || logs_.contains(*gpu.index)) continue;
+      left_out_.push_back({.gpu = *gpu.index,
+                           .pci = gpu.pci,
+                           .state = std::string(gpu.failure ? name_of(gpu.failure->kind) : "skipped"),
+                           .failing = gpu.failure.has_value()});
+    }
   }
 
   bool supervise(CaseRecord& record) {
     absorb(record);
     const Duration elapsed = time_under_load(record, now());
     const Duration duration = session_.request().duration;
-    session_.observer().progress(live_rates(), seconds_in(elapsed) / seconds_in(duration));
+    session_.observer().gpus(statuses(record));
+    session_.observer().progress("soaking", seconds_in(elapsed) / seconds_in(duration));
     if (elapsed >= next_checkpoint_ && elapsed < duration) {
       next_checkpoint_ = elapsed + checkpoint_interval;
       checkpoint(record);
@@ -149,21 +158,35 @@ class Soaking {
         diagnose::diagnosed(std::move(run), session_.request().expectations));
   }
 
-  std::string live_rates() const {
-    std::string text = "soaking";
-    for (const Direction direction : both_directions) {
-      text += fmt::format(", {}", name_of(direction));
-      for (const auto& [gpu, log] : logs_) {
-        const auto rate = log.latest_rate(direction);
-        text += ' ';
-        text += rate ? gb_s_text(*rate) : "-";
-      }
-    }
-    return text + " GB/s";
+  GpuStatus status_of(const CaseRecord& record, const StreamRecord& stream) const {
+    const GpuIndex gpu = stream.plan.gpu;
+    const Link so_far = session_.link_of(gpu);
+    const auto latest = record.latest_link.find(gpu);
+    const Link& link = latest == record.latest_link.end() ? so_far : latest->second;
+    const std::string_view state = stream.problem             ? name_of(stream.problem->kind)
+                                   : stream.failed_checks > 0 ? "corrupt"
+                                                              : "copying";
+    return {.gpu = gpu,
+            .pci = session_.card(gpu).gpu.pci,
+            .link = link.mode,
+            .max_link = diagnose::max_link_mode(link),
+            .h2d = logs_.at(gpu).latest_rate(Direction::h2d),
+            .d2h = logs_.at(gpu).latest_rate(Direction::d2h),
+            .errors = errors_along(so_far.hops),
+            .state = std::string(state),
+            .failing = stream.problem || stream.failed_checks > 0};
+  }
+
+  std::vector<GpuStatus> statuses(const CaseRecord& record) const {
+    std::vector<GpuStatus> all = left_out_;
+    for (const StreamRecord& stream : record.streams) all.push_back(status_of(record, stream));
+    std::ranges::sort(all, {}, &GpuStatus::gpu);
+    return all;
   }
 
   Session& session_;
   std::map<GpuIndex, SoakLog> logs_;
+  std::vector<GpuStatus> left_out_;  // skipped, or given up while setting up
   Duration next_checkpoint_ = checkpoint_interval / 2;
 };
 

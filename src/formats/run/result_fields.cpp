@@ -105,6 +105,8 @@ void describe(Fields& field, Recommendation& recommendation) {
   field.required("core", recommendation.core);
   field("core_node", recommendation.core_node);
   field("memory_node", recommendation.memory_node);
+  field.added("cuda_index", recommendation.cuda_index);
+  field.added("own_cores", recommendation.own_cores);
 }
 
 void describe(Fields& field, RateRange& range) {
