@@ -11,6 +11,7 @@
 #include "commands/soak/command.hpp"
 #include "commands/topology/command.hpp"
 #include "commands/tune/command.hpp"
+#include "commands/watch/command.hpp"
 
 namespace pcie_bandwidth::commands {
 
@@ -25,6 +26,7 @@ std::span<const CommandSpec> command_table() {
       soak_command(),
       latency_command(),
       tune_command(),
+      watch_command(),
       report_command(),
       compare_command(),
   };

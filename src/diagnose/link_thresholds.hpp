@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "model/units.hpp"
+
 // Every number that decides a finding about a link.
 namespace pcie_bandwidth::diagnose::link_threshold {
 
@@ -18,6 +20,11 @@ inline constexpr double sliver_of_neighbours = 0.27;
 
 // GPUs that together move this share of a link can be held back by it.
 inline constexpr double filled_link = 0.50;
+
+// A link at rest carries under a megabyte a second, and a desktop's drawing some tens.
+inline constexpr Rate idle_traffic = Rate::from_gb_s(0.1);
+// A link that carries this much does not give up lanes to save power.
+inline constexpr Rate steady_traffic = Rate::from_gb_s(1);
 
 // The lanes that AMD's chipsets really have to the CPU.
 inline constexpr int chipset_lanes = 4;

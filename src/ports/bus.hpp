@@ -28,8 +28,8 @@ class Bus {
   // another number, so a lone process that came after the first call is unknown.
   virtual std::optional<bool> busy(const PciAddress& gpu) const = 0;
 
-  // Whether the card is seen to have left the bus: it is listed but does not answer, or it was
-  // listed and is no longer. Cheap, and wakes nothing.
+  // Whether the card is seen to have left the bus: it is listed but does not answer, it was listed
+  // and is no longer, or its driver has lost it. Wakes nothing.
   virtual bool fell_off_bus(const PciAddress& /*gpu*/) const { return false; }
 
   // For watching without a runtime. None of the next four wakes a GPU. Of one that can suspend, as

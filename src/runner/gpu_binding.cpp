@@ -45,6 +45,8 @@ void check_nodes(const std::vector<Node>& nodes, const std::vector<NodeId>& want
   }
 }
 
+}  // namespace
+
 void check_lengths(std::size_t gpus, const Request& request) {
   const auto counted = [](std::size_t count, std::string_view noun) {
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
@@ -64,8 +66,6 @@ void check_lengths(std::size_t gpus, const Request& request) {
   one_or_each("--expect-link", request.expectations.links.size());
   one_or_each("--min-rate", request.expectations.min_rates.size());
 }
-
-}  // namespace
 
 CoreId CoreAllocator::near(const Gpu& gpu) {
   if (const auto core = gpu.numa_node ? on(*gpu.numa_node) : std::nullopt) return *core;

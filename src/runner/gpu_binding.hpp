@@ -41,6 +41,9 @@ class CoreAllocator {
 GpuBinding make_binding(const std::vector<Node>& nodes, GpuIndex gpu, CoreId core,
                         std::optional<NodeId> node, bool asked);
 
+// Throws BadRequest for a list of the request that does not suit so many GPUs.
+void check_lengths(std::size_t gpus, const Request& request);
+
 // One for each GPU. Throws BadRequest for a list that does not suit the GPUs or the machine.
 std::vector<GpuBinding> bind_gpus(const std::vector<Node>& nodes, const std::vector<Gpu>& gpus,
                                   const Request& request);

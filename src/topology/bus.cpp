@@ -66,7 +66,9 @@ class SysfsBus final : public Bus {
 
   bool fell_off_bus(const PciAddress& gpu) const override {
     const bool was_listed = links_.path_to(gpu).back().id.vendor != PciVendor::unknown;
-    return is_present(sysfs_.folder_of(gpu)) ? sysfs_.is_silent(gpu) : was_listed;
+    if (is_present(sysfs_.folder_of(gpu)) ? sysfs_.is_silent(gpu) : was_listed) return true;
+    // In a VM the hypervisor may go on answering for a card that is gone.
+    return may_ask_nvml(gpu) && nvml_.fault(gpu) == UnavailableFault::off_bus;
   }
 
   std::vector<Gpu> list_cards() const override {
@@ -75,6 +77,10 @@ class SysfsBus final : public Bus {
     std::vector<Gpu> gpus = named(cards);
     for (std::size_t position = 0; position < gpus.size(); ++position) {
       const PciAddress& address = cards[position].address;
+      // The system's list of PCI IDs is often older than the card.
+      if (may_ask_nvml(address)) {
+        gpus[position].name = nvml_.name(address).value_or(gpus[position].name);
+      }
       describe(gpus[position], quiet_reach(address));
       if (!fell_off_bus(address)) continue;
       gpus[position].unavailable = explain_absence({.fault = UnavailableFault::off_bus});
@@ -91,8 +97,7 @@ class SysfsBus final : public Bus {
   }
 
   std::optional<LinkTraffic> traffic(const PciAddress& gpu) const override {
-    if (!links_.is_nvidia(gpu) || quiet_reach(gpu) != Reach::driver) return std::nullopt;
-    return nvml_.traffic(gpu);
+    return may_ask_nvml(gpu) ? nvml_.traffic(gpu) : std::nullopt;
   }
 
   std::optional<TrafficCounters> traffic_counters(const PciAddress& gpu) const override {
@@ -135,6 +140,10 @@ class SysfsBus final : public Bus {
   Reach quiet_reach(const PciAddress& device) const {
     if (sysfs_.is_suspended(device) == true) return Reach::kernel;
     return sysfs_.can_suspend(device) ? Reach::registers : Reach::driver;
+  }
+
+  bool may_ask_nvml(const PciAddress& gpu) const {
+    return links_.is_nvidia(gpu) && quiet_reach(gpu) == Reach::driver;
   }
 
   void describe(Gpu& gpu, Reach reach) const {

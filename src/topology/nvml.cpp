@@ -6,7 +6,9 @@ namespace pcie_bandwidth::topology {
 namespace {
 
 // In the order of ErrorKind.
-constexpr std::array error_fields{173U, 179U, 180U, 94U};
+constexpr std::array error_fields{173U, 179U, 180U, 94U,  95U,  169U, 181U,
+                                  174U, 177U, 175U, 176U, 178U, 182U, 183U};
+static_assert(error_fields.size() == names_of(ErrorKind{}).size());
 
 // As the GPU sees it.
 constexpr unsigned throughput_sent = 0;

@@ -22,6 +22,9 @@ class Nvml {
   std::optional<LinkTraffic> traffic(const PciAddress& gpu) const;
   std::optional<TrafficCounters> traffic_counters(const PciAddress& gpu) const;
 
+  std::optional<std::string> name(const PciAddress& gpu) const {
+    return library_.text(gpu, "nvmlDeviceGetName");
+  }
   // Sets the UUID, serial, VBIOS and part number.
   void add_identity(Gpu& gpu, const PciAddress& address) const;
   std::optional<GpuUsers> users(const PciAddress& gpu) const;

@@ -16,8 +16,7 @@ def only_hop(outcome):
 def test_a_vm_without_aer_has_nvmls_counters(measure):
     gpu = Gpu(link=Link(errors=None), nvml=pcie_errors(**ERROR_FIELDS))
     counters = only_hop(measure(Machine(gpu, hidden=True), "topology"))["errors"]
-    assert {each["kind"].replace("-", "_"): each["total"] for each in counters} == {
-        kind: ERROR_FIELDS[kind] for kind in ("correctable", "nonfatal", "fatal", "replay")}
+    assert {each["kind"].replace("-", "_"): each["total"] for each in counters} == ERROR_FIELDS
 
 
 def test_a_counter_that_aer_has_too_is_listed_once(measure):

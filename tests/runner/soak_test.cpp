@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "commands/soak/timeline.hpp"
+#include "commands/timeline.hpp"
 #include "runner/simulation.hpp"
 
 namespace pcie_bandwidth::runner {

@@ -12,9 +12,7 @@ namespace pcie_bandwidth::formats {
 
 namespace view {
 void soak_page(Page& page, const Run& run);
-struct Figures;
-Figures timeline_figures(const Run& run);
-}  // namespace view
+}
 
 namespace prometheus {
 void soak_metrics(Metrics& metrics, const Run& run);

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include <map>
+#include <algorithm>
 
 #include "commands/soak/command.hpp"
 #include "formats/run/page.hpp"
@@ -30,74 +30,6 @@ Table work_table(const Run& run) {
   return table;
 }
 
-struct CountingDevice {
-  std::vector<GpuIndex> gpus;
-  std::map<ErrorKind, std::uint64_t> counts;
-};
-
-// Both ends of a hop may count, and several GPUs may lie below it.
-using Counters = std::map<std::pair<PciAddress, PciAddress>, CountingDevice>;
-Counters counters_of(const Run& run) {
-  Counters counters;
-  for (const Gpu& gpu : run.gpus) {
-    if (!gpu.index || !gpu.link.watched) continue;
-    for (const Hop& hop : gpu.link.hops) {
-      for (const ErrorCount& error : hop.errors) {
-        CountingDevice& device = counters[{hop.device, error.device}];
-        add_once(device.gpus, *gpu.index);
-        device.counts[error.kind] = std::max(device.counts[error.kind], error.count);
-      }
-    }
-  }
-  return counters;
-}
-
-Table errors_table(const Counters& counters) {
-  static constexpr std::array kinds{ErrorKind::correctable, ErrorKind::nonfatal, ErrorKind::fatal,
-                                    ErrorKind::replay};
-  Table table{.columns = {{"Link above"}, {"Counted by"}, {"GPUs", Content::prose}},
-              .key_columns = 2};
-  for (const ErrorKind kind : kinds) {
-    table.columns.push_back({capitalised(name_text(kind)), Content::number});
-  }
-  for (const auto& [ends, device] : counters) {
-    Row row{{{to_string(ends.first)}, {to_string(ends.second)}, {ranges_text(device.gpus)}}};
-    for (const ErrorKind kind : kinds) {
-      const auto found = device.counts.find(kind);
-      row.cells.push_back(found == device.counts.end()
-                              ? Cell{"unseen", Tone::quiet}
-                              : Cell{std::to_string(found->second),
-                                     found->second > 0 ? Tone::strong : Tone::plain});
-    }
-    table.rows.push_back(std::move(row));
-  }
-  return table;
-}
-
-std::string blind_spots(const Run& run) {
-  std::vector<GpuIndex> wholly;
-  std::vector<GpuIndex> partly;
-  for (const Gpu& gpu : run.gpus) {
-    if (!gpu.index) continue;
-    const auto& hops = gpu.link.hops;
-    const auto blind = [](const Hop& hop) { return hop.errors.empty(); };
-    const auto real_and_blind = [&](const Hop& hop) {
-      return hop.kind == HopKind::real && blind(hop);
-    };
-    if (std::ranges::all_of(hops, blind) || !gpu.link.watched) {
-      wholly.push_back(*gpu.index);
-    } else if (std::ranges::any_of(hops, real_and_blind)) {
-      partly.push_back(*gpu.index);
-    }
-  }
-  const auto say = [](std::string_view start, const std::vector<GpuIndex>& gpus) {
-    return gpus.empty() ? "" : fmt::format("{} on the way to {}.", start, gpus_text(gpus));
-  };
-  return joined({say("Errors cannot be seen here: no counters were readable", wholly),
-                 say("Errors could go unseen, because only some hops have counters", partly)},
-                " ");
-}
-
 Bullets falls_of(const Run& run) {
   std::vector<std::string> falls;
   std::size_t more = 0;
@@ -108,7 +40,7 @@ Bullets falls_of(const Run& run) {
         continue;
       }
       add_once(falls,
-               fmt::format("After {}, the link above {} fell from {} to {}.", to_string(fall.time),
+               fmt::format("After {}, the link to {} fell from {} to {}.", to_string(fall.time),
                            to_string(fall.device), to_string(fall.from), to_string(fall.to)));
     }
   }
@@ -123,6 +55,16 @@ std::string sharing_sentence(const Run& run) {
   }
   if (slowed.empty()) return {};
   return fmt::format("{} shared bandwidth with other GPUs, which is no fault.", gpus_text(slowed));
+}
+
+std::string skipped_sentence(const Run& run) {
+  std::vector<GpuIndex> skipped;
+  for (const Gpu& gpu : run.gpus) {
+    if (gpu.index && gpu.skipped) skipped.push_back(*gpu.index);
+  }
+  if (skipped.empty()) return {};
+  return fmt::format("{} {} skipped, because another process was computing there (--skip-busy).",
+                     gpus_text(skipped), skipped.size() == 1 ? "was" : "were");
 }
 
 std::string closing_sentence(const Run& run) {
@@ -151,20 +93,21 @@ void soak_page(Page& page, const Run& run) {
   add(page.body, work_table(run));
   const bool at_once = std::ranges::any_of(
       run.results, [](const Result& result) { return result.key.bidirectional; });
-  add_data_status(page.body, run,
-                  joined({fmt::format("Data went host to device (h2d) and back (d2h), {}.",
-                                      at_once ? "both at once" : "turn by turn"),
-                          link_rates_sentence(run), sharing_sentence(run)},
-                         " "));
-  if (Figures timeline = timeline_figures(run); !timeline.charts.empty()) {
-    add(page.body, Heading{"Timeline"});
-    add(page.body, std::move(timeline));
+  const std::string method =
+      joined({fmt::format("Data went host to device (h2d) and back (d2h), {}.",
+                          at_once ? "both at once" : "turn by turn"),
+              link_rates_sentence(run), sharing_sentence(run)},
+             " ");
+  add_data_status(page.body, run, run.soaks.empty() ? "" : method);
+  Figures timeline;
+  for (const Soak& soak : run.soaks) {
+    add_timeline(timeline, run, soak.gpu, soak.timeline, TimelineOf::copies);
   }
+  if (!timeline.charts.empty()) add(page.body, Heading{"Timeline"});
+  add(page.body, std::move(timeline));
   add(page.body, falls_of(run));
-  add(page.body, Heading{"Errors counted during the run"});
-  add(page.body, errors_table(counters_of(run)));
-  add(page.body, Paragraph{blind_spots(run)});
-  add(page.conclusion, Paragraph{closing_sentence(run)});
+  add_error_counts(page.body, run);
+  add(page.conclusion, Paragraph{joined({skipped_sentence(run), closing_sentence(run)}, " ")});
 }
 
 }  // namespace pcie_bandwidth::formats::view

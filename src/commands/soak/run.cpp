@@ -104,10 +104,11 @@ class Soaking {
     }
     for (const Gpu& gpu : session.run().gpus) {
       if (!gpu.index || logs_.contains(*gpu.index)) continue;
-      left_out_.push_back({.gpu = *gpu.index,
-                           .pci = gpu.pci,
-                           .state = std::string(gpu.failure ? name_of(gpu.failure->kind) : "skipped"),
-                           .failing = gpu.failure.has_value()});
+      left_out_.push_back(
+          {.gpu = *gpu.index,
+           .pci = gpu.pci,
+           .state = std::string(gpu.failure ? name_of(gpu.failure->kind) : "skipped"),
+           .failing = gpu.failure.has_value()});
     }
   }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "commands/soak/timeline.hpp"
+#include "commands/timeline.hpp"
 #include "model/run.hpp"
 #include "runner/answer.hpp"
 #include "runner/case.hpp"

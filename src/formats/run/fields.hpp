@@ -23,6 +23,8 @@ void describe(Fields& field, CaseKey& key);
 void describe(Fields& field, Measurement& measurement);
 void describe(Fields& field, Result& result);
 void describe(Fields& field, Latency& latency);
+void describe(Fields& field, RateRange& range);
+void describe(Fields& field, TimelinePoint& point);
 
 // Without `run.own`, which the commands describe.
 void describe(Fields& field, Run& run);

@@ -36,6 +36,14 @@ Cell status_cell(std::optional<bool> verified, const std::optional<Problem>& pro
 // One line per GPU, from its link to its verdict.
 Table verdict_table(const Run& run);
 
+// Each device's error counters, and the GPUs that have none.
+void add_error_counts(Blocks& blocks, const Run& run);
+
+// Of our own copies the lowest rate matters, and of other programs' traffic the mean.
+enum class TimelineOf { copies, traffic };
+void add_timeline(Figures& figures, const Run& run, GpuIndex gpu,
+                  const std::vector<TimelinePoint>& points, TimelineOf subject);
+
 Tree topology_tree(const Run& run);
 void add_gpu_details(Blocks& blocks, const Run& run);
 

@@ -22,7 +22,7 @@ struct Moment {
   Traffic d2h;
 };
 
-// A soak's history in bounded memory. When it is full, neighbouring points merge in pairs.
+// A link's history in bounded memory. When it is full, neighbouring points merge in pairs.
 class Timeline {
  public:
   explicit Timeline(std::size_t most_points) : most_points_(most_points) {}
@@ -30,6 +30,7 @@ class Timeline {
   void add(Moment moment);
 
   std::vector<TimelinePoint> points() const;
+  TimelinePoint whole() const;  // all points merged
   // The rates of at most `count` stretches of about equal length.
   std::vector<Rate> samples(Direction direction, std::size_t count) const;
 

@@ -1,4 +1,4 @@
-#include "commands/soak/timeline.hpp"
+#include "commands/timeline.hpp"
 
 #include <algorithm>
 
@@ -63,6 +63,12 @@ std::vector<TimelinePoint> Timeline::points() const {
   points.reserve(stretches_.size());
   for (const Moment& stretch : stretches_) points.push_back(stretch.point);
   return points;
+}
+
+TimelinePoint Timeline::whole() const {
+  Moment whole;
+  for (const Moment& stretch : stretches_) merge(whole, stretch);
+  return whole.point;
 }
 
 std::vector<Rate> Timeline::samples(Direction direction, std::size_t count) const {

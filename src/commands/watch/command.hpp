@@ -1,0 +1,32 @@
+#pragma once
+
+#include "commands/spec.hpp"
+#include "commands/watch/watch.hpp"
+
+namespace pcie_bandwidth::commands {
+
+CommandSpec watch_command();
+
+}  // namespace pcie_bandwidth::commands
+
+namespace pcie_bandwidth::formats {
+
+void watch_fields(Fields& field, Extras& own);
+
+namespace view {
+void watch_page(Page& page, const Run& run);
+}
+
+namespace csv {
+void watch_rows(Table& table, const Run& run);
+}
+
+namespace prometheus {
+void watch_metrics(Metrics& metrics, const Run& run);
+}
+
+namespace junit {
+void watch_cases(Suite& suite, const Run& run);
+}
+
+}  // namespace pcie_bandwidth::formats

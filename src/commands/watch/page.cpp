@@ -1,0 +1,136 @@
+#include "formats/run/page.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "commands/watch/command.hpp"
+#include "formats/lookup.hpp"
+#include "formats/timestamp.hpp"
+#include "formats/view/labels.hpp"
+
+namespace pcie_bandwidth::formats::view {
+namespace {
+
+using Watches = std::vector<Watch>;
+
+constexpr std::size_t most_changes_shown = 20;
+
+Table watch_table(const Run& run, const Watches& watches) {
+  Table table{{{"GPU", Content::number},
+               {"Address"},
+               {"Last link"},
+               {"Last state"},
+               {"h2d GB/s", Content::number},
+               {"d2h GB/s", Content::number},
+               {"Errors", Content::number}}};
+  const auto mean = [](const std::optional<RateRange>& range) {
+    return Cell{range ? gb_s_text(range->mean) : not_applicable};
+  };
+  for (const Watch& watch : watches) {
+    const Gpu* gpu = find_gpu(run, watch.gpu);
+    if (gpu == nullptr) continue;
+    const auto errors = errors_along(gpu->link.hops);
+    table.rows.push_back(
+        {{{id_text(watch.gpu)},
+          {address_text(*gpu)},
+          {link_text(*gpu)},
+          {std::string(state_words(watch.state)),
+           is_failure(watch.state) ? Tone::bad : Tone::plain},
+          mean(watch.h2d),
+          mean(watch.d2h),
+          {errors ? std::to_string(*errors) : unknown, errors > 0U ? Tone::strong : Tone::plain}}});
+  }
+  drop_blank_columns(table);
+  return table;
+}
+
+void add_changes(Blocks& blocks, const Watches& watches) {
+  std::multimap<Duration, Row> rows;
+  std::uint64_t left_out = 0;
+  for (const Watch& watch : watches) {
+    left_out += watch.changes_left_out;
+    for (const LinkChange& change : watch.changes) {
+      rows.emplace(change.elapsed,
+                   Row{{{utc_text(change.time)}, {id_text(watch.gpu)}, {change.message}}});
+    }
+  }
+  for (; rows.size() > most_changes_shown; ++left_out) rows.erase(rows.begin());
+  if (rows.empty()) return;
+  Table table{{{"Time"}, {"GPU", Content::number}, {"Change", Content::prose}}};
+  for (auto& [elapsed, row] : rows) table.rows.push_back(std::move(row));
+  add(blocks, Heading{left_out == 0 ? "Changes"
+                                    : fmt::format("The last {} of {} changes", rows.size(),
+                                                  rows.size() + left_out)});
+  add(blocks, std::move(table));
+}
+
+std::string what_was_seen(const Run& run, const Watches& watches) {
+  Duration longest{};
+  std::vector<GpuIndex> changed;
+  std::vector<GpuIndex> with_errors;
+  bool counted_any = false;
+  for (const Watch& watch : watches) {
+    longest = std::max(longest, watch.elapsed);
+    if (watch.link_changes > 0) changed.push_back(watch.gpu);
+    const Gpu* gpu = find_gpu(run, watch.gpu);
+    const auto errors = gpu != nullptr ? errors_along(gpu->link.hops) : std::nullopt;
+    counted_any |= errors.has_value();
+    if (errors > 0U) with_errors.push_back(watch.gpu);
+  }
+  const auto say = [](std::string_view start, const std::vector<GpuIndex>& gpus) {
+    return gpus.empty() ? "" : fmt::format("{} on the way to {}.", start, gpus_text(gpus));
+  };
+  return joined(
+      {fmt::format("Watched {} for {}.", counted(watches.size(), "GPU"), to_string(longest)),
+       say("A link changed its speed or width", changed),
+       say("Link errors were counted", with_errors),
+       counted_any && with_errors.empty() ? "No error counter rose." : ""},
+      " ");
+}
+
+// No finding about a link's speed or width must not read as a pass.
+std::string what_was_not_judged(const Run& run, const Watches& watches) {
+  std::vector<GpuIndex> unloaded;
+  std::vector<GpuIndex> untold;
+  for (const Watch& watch : watches) {
+    const Gpu* gpu = find_gpu(run, watch.gpu);
+    if (watch.link_judged || is_failure(watch.state) || gpu == nullptr) continue;
+    if (gpu->attachment == Attachment::shared_memory) continue;
+    (watch.h2d ? unloaded : untold).push_back(watch.gpu);
+  }
+  if (unloaded.empty() && untold.empty()) return {};
+  return joined(
+      {unloaded.empty() ? "" : fmt::format("No lasting load was seen on {}.", gpus_text(unloaded)),
+       untold.empty() ? "" : fmt::format("The traffic of {} could not be read.", gpus_text(untold)),
+       "Idle links slow down to save power, so there a slow link was not judged. PCIeBandwidth "
+       "check loads each link and grades it."},
+      " ");
+}
+
+}  // namespace
+
+void watch_page(Page& page, const Run& run) {
+  const auto& watches = run.own.get<Watches>();
+  if (watches.empty()) return add(page.conclusion, Paragraph{"No link was read."});
+  add(page.body, gpu_names(run));
+  add(page.body, watch_table(run, watches));
+  if (std::ranges::any_of(watches, [](const Watch& watch) { return watch.h2d.has_value(); })) {
+    add(page.body, Paragraph{"Rates are the mean traffic from host to device (h2d) and back (d2h), "
+                             "as the driver samples it. They include packet headers.",
+                             Tone::quiet});
+  }
+  Figures timeline;
+  for (const Watch& watch : watches) {
+    add_timeline(timeline, run, watch.gpu, watch.timeline, TimelineOf::traffic);
+  }
+  if (!timeline.charts.empty()) add(page.body, Heading{"Timeline"});
+  add(page.body, std::move(timeline));
+  add_changes(page.body, watches);
+  add_error_counts(page.body, run);
+  add(page.conclusion, Paragraph{what_was_seen(run, watches)});
+  add(page.conclusion, Paragraph{what_was_not_judged(run, watches), Tone::quiet});
+}
+
+}  // namespace pcie_bandwidth::formats::view
