@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "cli/atomic_file.hpp"
 #include "formats/format.hpp"
@@ -60,6 +61,13 @@ OutputFiles::OutputFiles(const std::vector<Output>& outputs, std::string_view ho
 void OutputFiles::write(const Document& document) const {
   for_each_file(outputs_, [&](const Output& output) {
     write_file(output.path, formats::render(document, output.format));
+  });
+}
+
+bool OutputFiles::replaces(const std::string& path) const {
+  return std::ranges::any_of(outputs_, [&](const Output& output) {
+    std::error_code absent;
+    return std::filesystem::equivalent(output.path, path, absent) && !is_stream(output.path);
   });
 }
 

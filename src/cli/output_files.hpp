@@ -24,6 +24,9 @@ class OutputFiles {
   // The same for a run that is still going. Pipes and devices wait for the final document.
   void write_interim(const Document& document) const;
 
+  // Whether writing would replace this file. Pipes and devices are not replaced.
+  bool replaces(const std::string& path) const;
+
  private:
   std::vector<Output> outputs_;
 };

@@ -120,6 +120,8 @@ class Invocation final : public commands::Context {
     files_.emplace(options_.outputs, host_name ? std::string(*host_name) : this_host_name());
   }
 
+  bool writes_to(const std::string& path) const override { return files_.value().replaces(path); }
+
   Host stamped(Host host) const override {
     std::random_device random;
     host.time = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
@@ -137,7 +139,9 @@ class Invocation final : public commands::Context {
   void show_gpus(std::vector<GpuStatus> gpus) override { progress_.set_gpus(std::move(gpus)); }
   void redraw(LiveView view) override { progress_.show(std::move(view)); }
 
-  void save(const Document& document) override {
+  void save(const Document& whole) override {
+    const auto redacted = options_.redact ? whole.redacted() : nullptr;
+    const Document& document = redacted ? *redacted : whole;
     try {
       files_.value().write_interim(document);
     } catch (const CannotProceed& error) {
@@ -147,7 +151,9 @@ class Invocation final : public commands::Context {
   }
 
   // Files come first, since standard output may block for ever.
-  void publish(const Document& document) override {
+  void publish(const Document& whole) override {
+    const auto redacted = options_.redact ? whole.redacted() : nullptr;
+    const Document& document = redacted ? *redacted : whole;
     progress_.erase();
     attempt([&] { files_.value().write(document); });
     attempt([&] {

@@ -30,6 +30,8 @@ class Context {
   // driver: only `Machine::discover` does.
   virtual runner::Machine& open_machine() = 0;
   virtual void open_files(std::optional<std::string_view> host_name) = 0;  // by default, this one
+  // Whether one of those files is this one, under whatever name.
+  virtual bool writes_to(const std::string& path) const = 0;
 
   // With the time, version and command line of this run.
   virtual Host stamped(Host host) const = 0;

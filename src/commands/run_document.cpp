@@ -1,5 +1,6 @@
 #include "commands/run_document.hpp"
 #include <fmt/core.h>
+#include "commands/redaction.hpp"
 #include "commands/table.hpp"
 #include "formats/run/fields.hpp"
 #include "formats/run/metrics.hpp"
@@ -57,6 +58,13 @@ std::vector<std::string> RunDocument::warnings() const {
                                 finding.message));
   }
   return lines;
+}
+
+std::unique_ptr<formats::Document> RunDocument::redacted() const {
+  auto run = std::make_unique<const Run>(without_identity(run_));
+  auto document = std::make_unique<RunDocument>(*run);
+  document->owned_ = std::move(run);
+  return document;
 }
 
 const Run* RunDocument::transfers() const {

@@ -20,8 +20,10 @@ class RunDocument final : public formats::Document {
   std::vector<formats::junit::Suite> suites() const override;
   std::vector<std::string> warnings() const override;
   const Run* transfers() const override;
+  std::unique_ptr<Document> redacted() const override;
 
  private:
+  std::unique_ptr<const Run> owned_;  // only a redacted document owns its run
   const Run& run_;
   const CommandSpec& spec_;
 };

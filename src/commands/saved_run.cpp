@@ -1,43 +1,22 @@
 #include "commands/saved_run.hpp"
 #include <fmt/core.h>
-#include <array>
-#include <cerrno>
-#include <filesystem>
 #include <fstream>
+#include <iostream>
 #include "commands/run_document.hpp"
+#include "commands/run_stream.hpp"
 #include "commands/table.hpp"
 #include "formats/json.hpp"
 #include "model/errors.hpp"
-#include "model/text.hpp"
 
 namespace pcie_bandwidth::commands {
 namespace {
 
-void refuse_if_too_large(std::uintmax_t size) {
-  if (Bytes(size) > largest_saved_run) {
-    throw BadRequest("it is larger than " + to_string(largest_saved_run));
-  }
-}
+// After so many in a row, the input is something else, and may be endless.
+constexpr std::size_t most_bad_parts = 100;
 
-// In pieces, since a pipe does not tell its size.
-std::string contents_of(const std::filesystem::path& path) {
-  std::error_code unknown_size;
-  const auto size = std::filesystem::file_size(path, unknown_size);
-  std::string text;
-  if (!unknown_size) {
-    refuse_if_too_large(size);
-    text.reserve(size);
-  }
-  std::ifstream file(path, std::ios::binary);
-  std::array<char, 65536> piece;
-  while (file) {
-    file.read(piece.data(), piece.size());
-    refuse_if_too_large(text.size() + file.gcount());
-    text.append(piece.data(), file.gcount());
-  }
-  if (!file.eof()) throw BadRequest(lower_case(std::generic_category().message(errno)));
-  return text;
-}
+struct IsSummary : BadRequest {
+  using BadRequest::BadRequest;
+};
 
 void refuse_other_documents(formats::Fields& field) {
   std::optional<Command> command;
@@ -47,31 +26,87 @@ void refuse_other_documents(formats::Fields& field) {
   if (spec == nullptr)
     throw BadRequest("its field command has a value that this version does not know");
   if (spec->document_fields != nullptr) {
-    throw BadRequest(fmt::format("it is the output of `{}`, not a saved run", name_of(*command)));
+    throw IsSummary(fmt::format("it is the output of `{}`, not a saved run", name_of(*command)));
   }
+}
+
+std::optional<Run> run_in(const StreamPart& part, const std::string& source,
+                          std::vector<Unreadable>& faults) {
+  try {
+    if (!part.fault) return parse_run(part.text, part.line);
+    faults.push_back({source, *part.fault});
+  } catch (const IsSummary& error) {
+    faults.push_back({source, error.what(), true});
+  } catch (const BadRequest& error) {
+    faults.push_back({source, error.what()});
+  }
+  return std::nullopt;
 }
 
 }  // namespace
 
-std::string cannot_read(const std::string& path, std::string_view cause) {
-  return fmt::format("cannot read {}: {}", path, cause);
-}
-
-Run parse_run(std::string_view text) {
+Run parse_run(std::string_view text, std::size_t first_line) {
   Run run;
-  formats::json::read(text, [&](formats::Fields& field) {
+  const auto walk = [&](formats::Fields& field) {
     refuse_other_documents(field);
     describe_run(field, run);
-  });
+  };
+  formats::json::read(text, walk, first_line);
   return run;
 }
 
-Run read_run(const std::string& path) {
-  try {
-    return parse_run(contents_of(path));
-  } catch (const BadRequest& error) {
-    throw BadRequest(cannot_read(path, error.what()));
+std::string to_string(const Unreadable& unreadable) {
+  return fmt::format("cannot read {}: {}", unreadable.source, unreadable.cause);
+}
+
+std::vector<Unreadable> read_runs(std::istream& input, const std::string& name,
+                                  const RunTaker& take) {
+  RunStream stream(input);
+  std::vector<Unreadable> faults;
+  std::size_t runs = 0;
+  std::size_t bad_in_a_row = 0;
+  while (const auto part = stream.next()) {
+    const bool is_first = runs == 0 && faults.empty();
+    const std::string source = is_first ? name : fmt::format("{}:{}", name, part->line);
+    if (auto run = run_in(*part, source, faults)) {
+      take(std::move(*run), source);
+      ++runs;
+      bad_in_a_row = 0;
+    } else if (++bad_in_a_row == most_bad_parts) {
+      faults.back() = {source, fmt::format("{} parts in a row are no runs, so the rest was not read",
+                                           most_bad_parts)};
+      break;
+    }
   }
+  if (runs > 0) return faults;
+  if (faults.empty()) return {{name, "it is empty"}};
+  // An input without any run is one fault.
+  const auto first = std::ranges::find(faults, false, &Unreadable::is_summary);
+  return {first == faults.end() ? faults.front() : *first};
+}
+
+std::vector<Unreadable> read_runs(const std::string& path, const RunTaker& take) {
+  if (path == "-") return read_runs(std::cin, "standard input", take);
+  std::ifstream file(path, std::ios::binary);
+  return read_runs(file, path, take);
+}
+
+Run read_run(const std::string& path) {
+  std::optional<Run> only;
+  const auto faults = read_runs(path, [&](Run run, const std::string& source) {
+    if (only) {
+      throw BadRequest(to_string({source, "a second run begins there; give one run in a file"}));
+    }
+    only = std::move(run);
+  });
+  if (!faults.empty()) throw BadRequest(to_string(faults.front()));
+  return std::move(only).value();
+}
+
+void refuse_to_overwrite(const Context& context, const std::string& input) {
+  if (!context.writes_to(input == "-" ? "/dev/stdin" : input)) return;
+  throw BadRequest(fmt::format("-o would replace {}, which is an input; choose another name",
+                               input == "-" ? "the file on standard input" : input));
 }
 
 std::string result_schema() {

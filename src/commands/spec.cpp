@@ -1,6 +1,7 @@
 #include "commands/spec.hpp"
 #include <algorithm>
 #include <cctype>
+#include "commands/redaction.hpp"
 #include "commands/run_document.hpp"
 #include "commands/table.hpp"
 
@@ -49,7 +50,9 @@ ExitStatus run_and_publish(Context& context) {
     if (obstacle && (gives_verdict(run) || !has_a_figure(run))) add_obstacle(run, *obstacle);
   }
   context.publish(RunDocument(run));
-  if (obstacle) context.complain(*obstacle);
+  if (obstacle) {
+    context.complain(context.options().redact ? without_identity(*obstacle, run) : *obstacle);
+  }
   if (failed) return ExitStatus::failed;
   return obstacle ? ExitStatus::cannot_proceed : ExitStatus::success;
 }

@@ -47,6 +47,11 @@ const CommandSpec& spec_of(Command command) {
 
 CommandTraits traits_of(Command command) { return spec_of(command).traits; }
 
+std::vector<OwnFigure> own_figures_of(const Run& run) {
+  const auto figures = spec_of(run.command).output.figures;
+  return figures != nullptr ? figures(run) : std::vector<OwnFigure>{};
+}
+
 Run run_command(Request request, runner::Machine& machine, const runner::Observer& observer) {
   const CommandSpec& spec = spec_of(request.command);
   request.traits = spec.traits;

@@ -13,6 +13,8 @@ const CommandSpec& spec_of(Command command);       // one that is
 
 CommandTraits traits_of(Command command);
 
+std::vector<OwnFigure> own_figures_of(const Run& run);
+
 // Any command that has a `run`. Fills in the request's traits.
 Run run_command(Request request, runner::Machine& machine, const runner::Observer& observer);
 

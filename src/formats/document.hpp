@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 #include "model/run.hpp"
@@ -39,6 +40,9 @@ class Document {
   virtual std::vector<std::string> warnings() const = 0;
   // Null unless it is one run's rates to and from the host.
   virtual const Run* transfers() const { return nullptr; }
+
+  // The same for --redact. Null if its command took care of that in making it.
+  virtual std::unique_ptr<Document> redacted() const = 0;
 };
 
 }  // namespace pcie_bandwidth::formats

@@ -15,7 +15,8 @@ std::string write(const Walk& walk);
 
 // Throws BadRequest with a clause that gives the cause ("it is cut short"), for the caller to put
 // after the name of the source. The object must have a `schema_version` that this version knows.
-void read(std::string_view text, const Walk& walk);
+// Messages count lines from `first_line`.
+void read(std::string_view text, const Walk& walk, std::size_t first_line = 1);
 
 // One kind of document, told from the others by its `command`.
 struct Shape {

@@ -22,16 +22,16 @@ const Item* first_where(const std::vector<Item>& items, const auto& fits) {
   return found == items.end() ? nullptr : &*found;
 }
 
-// For a Gpu or a FleetGpu. One that OpenCL lacks has no index, and is named by its address.
+// For a Gpu and its like. One that OpenCL lacks has no index, and is named by its address.
 bool concerns(const Finding& finding, const auto& gpu) {
   if (gpu.index) return std::ranges::find(finding.gpus, *gpu.index) != finding.gpus.end();
   return gpu.pci && finding.device == gpu.pci;
 }
 
 // The codes of the findings that concern this GPU, or the machine as a whole.
-std::vector<FindingCode> codes_for(const std::vector<Finding>& findings, const auto& gpu) {
+std::vector<FindingCode> codes_for(const auto& findings, const auto& gpu) {
   std::vector<FindingCode> codes;
-  for (const Finding& finding : findings) {
+  for (const auto& finding : findings) {
     const bool of_machine = finding.gpus.empty() && !finding.device;
     if (of_machine || concerns(finding, gpu)) codes.push_back(finding.code);
   }
@@ -48,9 +48,9 @@ inline std::vector<std::string> with_obstacles(std::vector<std::string> notes,
 }
 
 // The causes that were shown for this GPU's findings.
-std::vector<Cause> causes_for(const std::vector<Finding>& findings, const auto& gpu) {
+std::vector<Cause> causes_for(const auto& findings, const auto& gpu) {
   std::vector<Cause> causes;
-  for (const Finding& finding : findings) {
+  for (const auto& finding : findings) {
     if (finding.cause && concerns(finding, gpu)) causes.push_back(*finding.cause);
   }
   return causes;

@@ -112,6 +112,8 @@ std::span<const OptionSpec> universal_options() {
    fmt::format("Also write FILE, in the format that its extension names: {} (.xml is JUnit). May "
                "repeat. %h stands for the host name.", series(format_extensions(), "or")), "", {},
    [](Options& to, Text text) { to.outputs.push_back(parse_output(text)); }},
+  {{"--redact"}, none, "", "Leave out host names, serials, UUIDs and paths.", "", {},
+   [](Options& to, Text) { to.redact = true; }},
   {{"-h", "-?", "--help"}, none, "", "Show an overview, or the options of the command."},
   {{"--help-all"}, none, "", "Show every command and option."},
   {{"--version"}, none, "", "Show the version."},

@@ -18,6 +18,7 @@ struct Options {
   Request request;
   std::string_view format = "table";
   std::vector<Output> outputs;
+  bool redact = false;
   std::string sysfs = "/sys";
   std::vector<std::string> operands;
 };

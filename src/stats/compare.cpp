@@ -37,4 +37,19 @@ std::optional<Estimate> estimate_of(const Result& result) {
   return Estimate{*result.rate, Interval{*result.low, *result.high}};
 }
 
+std::optional<Estimate> estimate_of(const Result& result, double drift) {
+  if (!result.rate) return std::nullopt;
+  if (!result.low || result.low > result.rate || result.high < result.rate) {
+    return centred_on(estimate(result.samples, drift).value_or(Estimate{}), *result.rate);
+  }
+  return Estimate{*result.rate, Interval{std::min(*result.low, *result.rate * (1 - drift)),
+                                         std::max(*result.high, *result.rate * (1 + drift))}};
+}
+
+Estimate centred_on(const Estimate& estimate, Rate median) {
+  if (!estimate.interval || estimate.median <= Rate{}) return {median, std::nullopt};
+  const double factor = median / estimate.median;
+  return {median, Interval{estimate.interval->low * factor, estimate.interval->high * factor}};
+}
+
 }  // namespace pcie_bandwidth::stats

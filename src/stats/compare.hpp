@@ -17,6 +17,12 @@ std::optional<double> chance_between(const Estimate& one, const Estimate& other)
 // With the interval that the result states, which allows for drift.
 std::optional<Estimate> estimate_of(const Result& result);
 
+// The same for a saved result. One that states no interval gets it from its samples.
+std::optional<Estimate> estimate_of(const Result& result, double drift);
+
+// With the same relative interval, around another median.
+Estimate centred_on(const Estimate& estimate, Rate median);
+
 // A gain that is worth a change of node, engine or pinning, or another thread.
 inline constexpr double worthwhile_gain = 0.03;
 

@@ -11,6 +11,8 @@ namespace pcie_bandwidth::stats {
 struct Interval {
   Rate low;
   Rate high;
+
+  bool operator==(const Interval&) const = default;
 };
 
 struct Estimate {

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include "commands/compare/compare.hpp"
+#include "commands/redaction.hpp"
 #include "commands/saved_run.hpp"
 #include "model/errors.hpp"
 #include "options/quantities.hpp"
@@ -14,30 +15,29 @@ void require_two_runs(std::size_t count) {
   throw BadRequest(fmt::format("compare needs two saved runs, OLD and NEW, but got {}", count));
 }
 
-options::OptionSpec tolerance_option() {
-  return {{"--tolerance"},
-          options::ValueKind::single,
-          "PERCENT",
-          "The change in a rate that still counts as the same.",
-          "5%",
-          {},
-          [](options::Options& to, std::string_view text) {
-            to.request.own.edit<Tolerance>().fraction = options::parse_percentage(text);
-          }};
+void set_tolerance(options::Options& to, std::string_view text) {
+  to.request.own.edit<Tolerance>().fraction = options::parse_percentage(text);
 }
 
-Comparison compare_files(const std::string& before, const std::string& after, double tolerance) {
-  const Run old_run = read_run(before);
-  Comparison comparison = compare(old_run, read_run(after), tolerance);
-  comparison.before.file = before;
-  comparison.after.file = after;
+Comparison compare_files(const options::Options& given) {
+  const std::string& before = given.operands.at(0);
+  const std::string& after = given.operands.at(1);
+  if (before == "-" && after == "-") throw BadRequest("only one of the runs can come from standard input");
+  Aliases aliases;
+  const auto read = [&](const std::string& path) {
+    return given.redact ? aliases.applied_to(read_run(path)) : read_run(path);
+  };
+  const Run old_run = read(before);
+  Comparison comparison = compare(old_run, read(after), given.request.own.get<Tolerance>().fraction);
+  comparison.before.file = given.redact ? aliases.of_file(before) : before;
+  comparison.after.file = given.redact ? aliases.of_file(after) : after;
   const bool has_cases =
       std::ranges::any_of(comparison.gpus, [](const auto& gpu) { return !gpu.cases.empty(); });
   // A machine whose only GPU has gone leaves nothing to match, and that is the worst regression.
   const bool repeated = comparison.before.command == comparison.after.command;
   if (!has_cases && !(repeated && is_regression(comparison))) {
     throw BadRequest(fmt::format(
-        "{} and {} have no case in common; compare runs of the same command, GPUs and options",
+        "{} and {} have no case in common; compare runs of the same command, GPUs, API and options",
         before, after));
   }
   return comparison;
@@ -45,9 +45,8 @@ Comparison compare_files(const std::string& before, const std::string& after, do
 
 ExitStatus execute_compare(Context& context) {
   context.open_files(std::nullopt);
-  const options::Options& given = context.options();
-  const Comparison comparison = compare_files(given.operands.at(0), given.operands.at(1),
-                                              given.request.own.get<Tolerance>().fraction);
+  for (const std::string& input : context.options().operands) refuse_to_overwrite(context, input);
+  const Comparison comparison = compare_files(context.options());
   context.publish(formats::ComparisonDocument(comparison));
   return is_regression(comparison) ? ExitStatus::failed : ExitStatus::success;
 }
@@ -59,17 +58,27 @@ void comparison_fields(formats::Fields& field) {
 
 }  // namespace
 
+options::OptionSpec tolerance_option(void (*apply)(options::Options&, std::string_view)) {
+  return {{"--tolerance"},
+          options::ValueKind::single,
+          "PERCENT",
+          "The difference from the old run, or from the reference, that still counts as the same.",
+          "5%",
+          {},
+          apply};
+}
+
 CommandSpec compare_command() {
   return {
       .command = Command::compare,
       .question = "Did my change help or hurt?",
       .details =
           "Calls each case of two saved runs better, same, worse or inconclusive. Exits 1 "
-          "if one is worse or a GPU has gone.",
+          "if one is worse, a GPU has gone, or there is a new warning or failure.",
       .example = "before.json after.json --tolerance 3%",
       .operands = "OLD NEW",
       .check_operands = require_two_runs,
-      .own_options = {tolerance_option()},
+      .own_options = {tolerance_option(set_tolerance)},
       .execute = execute_compare,
       .document_fields = comparison_fields,
   };

@@ -14,6 +14,9 @@ struct Tolerance {
   bool operator==(const Tolerance&) const = default;
 };
 
+// `report` has it too.
+options::OptionSpec tolerance_option(void (*apply)(options::Options&, std::string_view));
+
 }  // namespace pcie_bandwidth::commands
 
 namespace pcie_bandwidth::formats {
@@ -30,6 +33,7 @@ class ComparisonDocument final : public Document {
   void metrics(prometheus::Metrics& metrics) const override;
   std::vector<junit::Suite> suites() const override;
   std::vector<std::string> warnings() const override { return comparison_.notes; }
+  std::unique_ptr<Document> redacted() const override { return nullptr; }
 
  private:
   const Comparison& comparison_;

@@ -38,6 +38,7 @@ std::vector<Change> changes_between(const Run& before, const Run& after) {
   list_change(changes, "host", before.host.name, after.host.name);
   list_change(changes, "cpu", before.host.cpu, after.host.cpu);
   list_change(changes, "kernel", before.host.kernel, after.host.kernel);
+  if (before.host.bios && after.host.bios) list_change(changes, "BIOS", before.host.bios, after.host.bios);
   list_change(changes, "program version", before.host.program_version, after.host.program_version);
   list_change(changes, "command", before.command, after.command);
   if (before.verdict && after.verdict) {
@@ -58,6 +59,8 @@ std::vector<Change> changes_between(const Gpu& before, const Gpu& after) {
     list_change(changes, "link", before.link.mode, after.link.mode);
   }
   list_change(changes, "driver", before.driver, after.driver);
+  if (before.vbios && after.vbios) list_change(changes, "VBIOS", before.vbios, after.vbios);
+  list_change(changes, "API", before.api.value_or(Api::opencl), after.api.value_or(Api::opencl));
   list_change(changes, "runtime", before.runtime, after.runtime);
   list_change(changes, "iommu", before.iommu, after.iommu);
   return changes;
@@ -96,6 +99,8 @@ class Comparer {
     }
     return gpus;
   }
+
+  std::vector<Finding> new_findings() const { return new_alarms(before_, after_, matches_); }
 
   std::size_t unmatched_cases() const { return unmatched_cases_; }
 
@@ -166,7 +171,8 @@ Comparison compare(const Run& before, const Run& after, double tolerance) {
           .tolerance = tolerance,
           .gpus = comparer.gpus(),
           .changes = changes_between(before, after),
-          .notes = notes_on(before, after, comparer.unmatched_cases())};
+          .notes = notes_on(before, after, comparer.unmatched_cases()),
+          .findings = comparer.new_findings()};
 }
 
 }  // namespace pcie_bandwidth::commands

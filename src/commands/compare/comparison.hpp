@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/command.hpp"
+#include "model/finding.hpp"
 #include "model/pci_address.hpp"
 #include "model/result.hpp"
 
@@ -79,11 +80,14 @@ struct Comparison {
   std::vector<ComparedGpu> gpus;
   std::vector<Change> changes;     // of the host
   std::vector<std::string> notes;  // sentences that every format must show
+  std::vector<Finding> findings;   // the new run's warnings and failures that the old one lacked
   bool operator==(const Comparison&) const = default;
 };
 
-// Whether a case got worse or a GPU has gone.
-bool is_regression(const ComparedGpu& gpu);
-bool is_regression(const Comparison& comparison);
+bool is_regression(const ComparedGpu& gpu);  // a case got worse, or it has gone
+bool is_regression(const Comparison& comparison);  // that, or there is a new finding
+
+// A GPU that has gone keeps its old index, which another may have in the new run.
+bool concerns(const Finding& finding, const ComparedGpu& gpu);
 
 }  // namespace pcie_bandwidth

@@ -26,6 +26,16 @@ std::string changes_text(const Comparison& comparison, const ComparedGpu& gpu) {
   return fmt::format("{}", fmt::join(texts, "; "));
 }
 
+// Those about no GPU stand in every row.
+std::vector<FindingCode> new_codes(const Comparison& comparison, const ComparedGpu& gpu) {
+  std::vector<FindingCode> codes;
+  for (const Finding& finding : comparison.findings) {
+    const auto is_of = [&](const ComparedGpu& one) { return concerns(finding, one); };
+    if (is_of(gpu) || std::ranges::none_of(comparison.gpus, is_of)) codes.push_back(finding.code);
+  }
+  return codes;
+}
+
 csv::Row comparison_row(const Comparison& comparison, const ComparedGpu& gpu,
                         const ComparedCase* compared) {
   return csv::Row()
@@ -37,7 +47,9 @@ csv::Row comparison_row(const Comparison& comparison, const ComparedGpu& gpu,
       .add("presence", gpu.presence)
       .add_or_blank(compared, case_cells)
       .add("changes", changes_text(comparison, gpu))
-      .add("notes", comparison.notes);
+      .add("notes", comparison.notes)
+      .since(csv::Release::v1_2)
+      .add("new_findings", new_codes(comparison, gpu));
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "formats/fields.hpp"
+#include "formats/run/fields.hpp"
 #include "commands/compare/command.hpp"
 
 namespace pcie_bandwidth::formats {
@@ -43,6 +43,7 @@ void describe(Fields& field, Comparison& comparison) {
   field.constant("command", Command::compare);
   field.derived("regression", is_regression(comparison));
   field("tolerance", comparison.tolerance);
+  field.added("findings", comparison.findings);
   field("notes", comparison.notes);
   field("old", comparison.before);
   field("new", comparison.after);

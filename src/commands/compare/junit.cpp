@@ -29,6 +29,7 @@ std::vector<Suite> suites_of(const Comparison& comparison) {
   const ComparedRun& run = comparison.after;
   Suite suite{run.host.value_or(unnamed_host), Command::compare, run.time, {}, comparison.notes};
   for (const ComparedGpu& gpu : comparison.gpus) suite.cases.push_back(comparison_case(gpu));
+  add_findings(suite, comparison.findings, comparison.gpus, Severity::warn);
   for (const Change& change : comparison.changes) suite.notes.push_back(to_string(change));
   return {suite};
 }

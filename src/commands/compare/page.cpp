@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <map>
 
@@ -87,7 +88,8 @@ Notice conclusion_of(const Comparison& comparison) {
   std::size_t gone = 0;
   for (const ComparedGpu& gpu : comparison.gpus) {
     for (const ComparedCase& compared : gpu.cases) ++outcomes[compared.outcome];
-    if (is_regression(gpu)) regressed.push_back(label_of(gpu));
+    const bool has_finding = std::ranges::any_of(comparison.findings, [&](const Finding& one) { return concerns(one, gpu); });
+    if (is_regression(gpu) || has_finding) regressed.push_back(label_of(gpu));
     if (gpu.presence == Presence::gone) ++gone;
   }
   std::vector<std::string> counts;
@@ -97,8 +99,12 @@ Notice conclusion_of(const Comparison& comparison) {
   }
   const auto detail =
       fmt::format("{}, at a tolerance of {:g}%.", listed(counts), 100 * comparison.tolerance);
-  if (!regressed.empty())
-    return {"WORSE", Tone::bad, "A regression on " + listed(regressed), detail};
+  std::vector<std::string> codes;
+  for (const Finding& finding : comparison.findings) add_once(codes, name_text(finding.code));
+  if (is_regression(comparison)) {
+    return {"WORSE", Tone::bad, joined({"A regression", listed(regressed)}, " on "),
+            joined({codes.empty() ? "" : "New: " + listed(codes) + '.', counts.empty() ? "" : detail}, " ")};
+  }
   if (outcomes.contains(Outcome::inconclusive)) {
     return {"INCONCLUSIVE", Tone::warn, "No regression was shown, and none is ruled out", detail};
   }
@@ -120,6 +126,7 @@ Page page_of(const Comparison& comparison) {
   }
   if (!comparison.changes.empty()) add(page.body, Heading{"The machine"});
   add(page.body, Bullets{changes_text(comparison.changes)});
+  for (const Finding& finding : comparison.findings) add_finding(page, finding);
   add(page.conclusion, conclusion_of(comparison));
   return page;
 }

@@ -4,6 +4,7 @@
 
 #include "commands/compare/comparison.hpp"
 #include "model/run.hpp"
+#include "stats/estimate.hpp"
 
 namespace pcie_bandwidth::commands {
 
@@ -15,13 +16,15 @@ Renumbering match_gpus(const Run& before, const Run& after);
 // Whether the run could have used a GPU of another run, and chose not to.
 bool passed_over(const Run& run, const Gpu& gpu);
 
-// A transfer or a latency, reduced to what two of them are compared by.
+// The warnings and failures of `after` that `before` did not have of the same GPUs, or had milder.
+std::vector<Finding> new_alarms(const Run& before, const Run& after, const Renumbering& matches);
+
+// A transfer, a latency or a command's own figure, reduced to what two of them are compared by.
 struct Measured {
   std::string name;
   std::optional<Figure> figure;
   std::vector<Rate> speeds;  // the samples, such that more is better
-  bool jittery = false;      // it hangs on the host's scheduling more than on the link
-  double drift = 0;          // on its link
+  std::optional<stats::Estimate> speed;  // allowing for what unchanged runs differ by
   bool corrupt = false;
   std::optional<std::string_view> doubt;
   std::optional<Problem> problem;

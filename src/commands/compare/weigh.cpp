@@ -11,18 +11,9 @@ using namespace diagnose;
 
 namespace {
 
-// Short copies and pageable memory vary between runs with clocks, caches and neighbours, by more
-// than the samples of any one run show.
-constexpr double drift_of_jittery = 0.07;
-
 double change_between(const Figure& before, const Figure& after) {
   if (const auto* rate = std::get_if<Rate>(&before)) return std::get<Rate>(after) / *rate - 1;
   return seconds_in(std::get<Duration>(after)) / seconds_in(std::get<Duration>(before)) - 1;
-}
-
-// From the samples, since the runs of earlier versions state no interval.
-std::optional<stats::Estimate> estimate_of(const Measured& measured) {
-  return stats::estimate(measured.speeds, measured.jittery ? drift_of_jittery : measured.drift);
 }
 
 std::string_view why_unsure(const Measured& before, const Measured& after, double tolerance) {
@@ -30,7 +21,8 @@ std::string_view why_unsure(const Measured& before, const Measured& after, doubl
     const auto estimate = stats::estimate(measured.speeds);
     return estimate ? stats::uncertainty(*estimate) : std::nullopt;
   };
-  if (!scatter(before) || !scatter(after)) return "one sample does not show the noise";
+  const auto has_interval = [](const Measured& one) { return one.speed && one.speed->interval; };
+  if (!has_interval(before) || !has_interval(after)) return "one sample does not show the noise";
   return std::max(scatter(before), scatter(after)) > tolerance
              ? "the samples are too scattered; measure for longer"
              : "unchanged runs can differ by this much";
@@ -58,8 +50,8 @@ std::optional<std::string_view> unfairness(const Measured& before, const Measure
 void weigh_figures(ComparedCase& compared, const Measured& before, const Measured& after,
                    double tolerance) {
   compared.change = change_between(*before.figure, *after.figure);
-  const auto old_speed = estimate_of(before);
-  const auto new_speed = estimate_of(after);
+  const auto& old_speed = before.speed;
+  const auto& new_speed = after.speed;
   auto relation = stats::Relation::unsure;
   compared.margin = tolerance;
   if (old_speed && new_speed) {

@@ -18,6 +18,7 @@ CommandSpec contention_command() {
       .output = {.page = formats::view::contention_page,
                  .fields = formats::contention_fields,
                  .metrics = formats::prometheus::contention_metrics,
+                 .figures = contention_figures,
                  .has_legacy_lines = true},
   };
 }

@@ -6,19 +6,26 @@
 namespace pcie_bandwidth::commands {
 namespace {
 
-// Links such as Gen2 x16 and Gen3 x8 differ only in their encoding, and count as equal.
-constexpr double equal_link_share = 0.9;
-
-// An idle link slows down, and says nothing.
-std::optional<Rate> loaded_rate(const FleetGpu& gpu) {
-  return gpu.link_under_load ? rate_of(gpu.link) : std::nullopt;
-}
-
 // Machines with the same CPU and main card should have as many cards.
 std::optional<std::pair<std::string, std::optional<std::string>>> build_of(const FleetHost& host) {
   const auto main = std::ranges::max_element(host.rows, {}, &FleetRow::count);
   if (main == host.rows.end() || !host.gpu_count) return std::nullopt;
   return std::pair(main->model, host.cpu);
+}
+
+// Only a value that more than half have makes the others differ.
+void compare_version(std::vector<FleetHost>& hosts, const char* what,
+                     std::optional<std::string> FleetHost::*version) {
+  const auto key_of = [](const FleetHost& host) { return std::pair(build_of(host), host.model); };
+  Census<decltype(key_of({})), std::string> versions;
+  for (const FleetHost& host : hosts) {
+    if (host.*version) versions.add(key_of(host), *(host.*version));
+  }
+  versions.close();
+  for (FleetHost& host : hosts) {
+    const auto usual = host.*version ? versions.majority(key_of(host)) : std::nullopt;
+    if (usual && host.*version != usual) host.differences.push_back({what, *(host.*version), *usual});
+  }
 }
 
 }  // namespace
@@ -49,7 +56,7 @@ void compare_links(std::vector<FleetHost>& hosts) {
       const auto [usual_rate, generation, width] = *usual;
       if (*rate >= usual_rate * equal_link_share) continue;
       flag_outlier(
-          host, &gpu,
+          host, {&gpu},
           {.code = FindingCode::link_degraded,
            .message =
                fmt::format("{} has a {} link, where other {} have {}.", subject_for(gpu),
@@ -71,13 +78,19 @@ void compare_gpu_counts(std::vector<FleetHost>& hosts) {
     const auto usual = build ? counts.usual(*build) : std::nullopt;
     if (!usual || host.gpu_count >= usual) continue;
     flag_outlier(
-        host, nullptr,
+        host, {},
         {.code = FindingCode::gpu_missing,
          .message = fmt::format("Hosts with {} have {} GPUs, but this one has {}.", build->first,
                                 *usual, *host.gpu_count),
          .action = "See whether the job was given every GPU, then look for the card in `lspci` "
                    "and in the kernel's log."});
   }
+}
+
+void compare_versions(std::vector<FleetHost>& hosts) {
+  compare_version(hosts, "driver", &FleetHost::driver);
+  compare_version(hosts, "kernel", &FleetHost::kernel);
+  compare_version(hosts, "BIOS", &FleetHost::bios);
 }
 
 }  // namespace pcie_bandwidth::commands

@@ -23,6 +23,14 @@ class Census {
     return values.size() < 2 ? std::nullopt : std::optional(values[values.size() / 2]);
   }
 
+  // Unknown unless more than half of them are equal.
+  std::optional<Value> majority(const Key& key) const {
+    const std::vector<Value>& values = values_.at(key);
+    const Value& middle = values[values.size() / 2];
+    const bool most = 2 * std::ranges::equal_range(values, middle).size() > values.size();
+    return most ? std::optional(middle) : std::nullopt;
+  }
+
   const auto& values() const { return values_; }
 
  private:

@@ -1,38 +1,132 @@
 #include "commands/report/command.hpp"
+#include <fmt/core.h>
+#include "commands/compare/command.hpp"
+#include "commands/redaction.hpp"
 #include "commands/report/fleet.hpp"
 #include "commands/report/input_files.hpp"
 #include "commands/run_document.hpp"
-#include "commands/saved_run.hpp"
 #include "model/errors.hpp"
+#include "options/quantities.hpp"
 
 namespace pcie_bandwidth::commands {
 namespace {
+
+constexpr unsigned most_expected_hosts = 1'000'000;
 
 void require_an_input(std::size_t count) {
   if (count == 0) throw BadRequest("report needs at least one saved run, or a folder of them");
 }
 
-// One run is shown as it was live, and several as a fleet.
-ExitStatus execute_report(Context& context) {
-  context.open_files(std::nullopt);
-  std::vector<std::string> errors;
-  std::vector<RunDigest> digests;
-  Run latest;
-  for (const auto& file : files_in(context.options().operands, errors)) {
+// clang-format off
+std::vector<options::OptionSpec> report_options() {
+  using namespace options;
+  using Text = std::string_view;
+  return {
+  {{"--reference"}, ValueKind::file, "FILE",
+   "Fail each host that falls short of the known-good machine in this file or folder.", "", {},
+   [](Options& to, Text text) { to.request.own.edit<ReportOptions>().reference = parse_path(text); }},
+  {{"--expect-hosts"}, ValueKind::single, "N", "Warn of fewer hosts than this.", "", {},
+   [](Options& to, Text text) {
+     to.request.own.edit<ReportOptions>().hosts = parse_number(text, 1, most_expected_hosts);
+   }},
+  {{"--max-age"}, ValueKind::single, "TIME", "Warn of results older than this, such as 12h or 7d.",
+   "", {},
+   [](Options& to, Text text) { to.request.own.edit<ReportOptions>().max_age = parse_time(text); }},
+  tolerance_option([](Options& to, Text text) {
+     to.request.own.edit<ReportOptions>().tolerance = parse_percentage(text);
+   }),
+  };
+}
+// clang-format on
+
+// Reads runs under their own names or, with --redact, under aliases.
+class Gathering {
+ public:
+  explicit Gathering(const Context& context) : context_(context) {}
+
+  std::vector<RunDigest> read(const std::vector<std::string>& inputs,
+                              std::vector<Unreadable>& unreadable, Story& story) {
+    std::vector<RunDigest> digests;
+    unreadable = read_inputs(context_, inputs, [&](Run run, const std::string& source) {
+      if (context_.options().redact) run = aliases_.applied_to(run);
+      digests.push_back(digest_of(run, name_of_file(source)));
+      story.add(digests.back().host.name, std::move(run));
+    });
+    for (Unreadable& input : unreadable) input.source = name_of_file(input.source);
+    return digests;
+  }
+
+  FleetHost read_reference(const std::string& path) {
+    std::vector<Unreadable> unreadable;
+    Story unused;
+    auto digests = read({path}, unreadable, unused);
+    if (!unreadable.empty()) throw BadRequest("bad --reference: " + to_string(unreadable.front()));
     try {
-      latest = read_run(file);
-      digests.push_back(digest_of(latest, file));
+      return reference_of(std::move(digests));
     } catch (const BadRequest& error) {
-      errors.emplace_back(error.what());
+      throw BadRequest(fmt::format("bad --reference {}: {}", name_of_file(path), error.what()));
     }
   }
-  if (digests.size() == 1) {
-    context.publish(RunDocument(latest));
-  } else if (!digests.empty()) {
-    context.publish(formats::FleetDocument(fleet_of(std::move(digests))));
+
+ private:
+  std::string name_of_file(const std::string& path) {
+    return context_.options().redact ? aliases_.of_file(path) : path;
   }
-  for (const std::string& error : errors) context.complain(error);
-  return errors.empty() ? ExitStatus::success : ExitStatus::bad_request;
+
+  const Context& context_;
+  Aliases aliases_;
+};
+
+Demands demands_of(const Context& context, Gathering& gathering) {
+  const options::Options& options = context.options();
+  const auto& given = options.request.own.get<ReportOptions>();
+  if (given.tolerance && !given.reference) throw BadRequest("report takes --tolerance only with --reference");
+  if (given.reference == "-" && std::ranges::count(options.operands, "-") > 0) {
+    throw BadRequest("standard input cannot be both the reference and the runs to report");
+  }
+  Demands demands{.tolerance = given.tolerance.value_or(Tolerance{}.fraction),
+                  .hosts = given.hosts,
+                  .max_age = given.max_age,
+                  .now = context.stamped({}).time,
+                  .strict = options.request.expectations.strict};
+  if (given.reference) demands.reference = gathering.read_reference(*given.reference);
+  return demands;
+}
+
+// Aliases of cards have done their work once the runs are merged.
+void forget_cards(Fleet& fleet) {
+  for (FleetHost& host : fleet.hosts) {
+    for (FleetGpu& gpu : host.gpus) gpu.uuid = gpu.serial = std::nullopt;
+  }
+}
+
+// One run, of which nothing is demanded, is shown as it was live. Anything else is a fleet.
+ExitStatus execute_report(Context& context) {
+  context.open_files(std::nullopt);
+  const options::Options& options = context.options();
+  Gathering gathering(context);
+  const Demands demands = demands_of(context, gathering);
+  const bool is_gate = demands.strict || options.request.own.get<ReportOptions>() != ReportOptions{};
+  std::vector<Unreadable> unreadable;
+  Story story;
+  auto digests = gathering.read(options.operands, unreadable, story);
+  if (!is_gate && digests.size() + unreadable.size() == 1) {
+    if (unreadable.empty()) {
+      context.publish(RunDocument(story.newest_run()));
+      return ExitStatus::success;
+    }
+    // A mistyped name needs no report, unless one from before would stay in its place.
+    const bool is_named = options.redact || unreadable.front().source == options.operands.front();
+    if (is_named && options.outputs.empty() && options.format == "table") {
+      throw BadRequest(to_string(unreadable.front()));
+    }
+  }
+  Fleet fleet = fleet_of(std::move(digests), std::move(unreadable), demands);
+  if (options.redact) forget_cards(fleet);
+  context.publish(formats::FleetDocument(fleet, &story));
+  for (const Unreadable& input : fleet.unreadable) context.complain(to_string(input));
+  if (demands.strict && fleet.verdict != Verdict::pass) return ExitStatus::failed;
+  return fleet.unreadable.empty() ? ExitStatus::success : ExitStatus::bad_request;
 }
 
 void fleet_fields(formats::Fields& field) {
@@ -47,11 +141,13 @@ CommandSpec report_command() {
       .command = Command::report,
       .question = "What do saved runs say? Which machine stands out?",
       .details =
-          "Shows a saved run in any format, or many runs as a fleet with its outliers "
-          "first. Takes JSON files and folders of them.",
-      .example = "results/ -o fleet.html",
+          "Shows a saved run in any format, or many runs as a fleet with its faults first. Takes "
+          "JSON files, folders of them, and - for standard input.",
+      .example = "results/ --expect-hosts 64 --max-age 1d --strict -o fleet.html",
       .operands = "FILE...",
       .check_operands = require_an_input,
+      .shared_options = "--strict",
+      .own_options = report_options(),
       .execute = execute_report,
       .document_fields = fleet_fields,
   };

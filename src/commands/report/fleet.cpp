@@ -41,17 +41,34 @@ void add_rows(FleetHost& host) {
 void conclude(FleetHost& host) {
   std::ranges::stable_sort(host.findings, std::greater{}, &Finding::severity);
   const auto worsen = [&](std::optional<Verdict> to) { host.verdict = std::max(host.verdict, to); };
-  for (const FleetGpu& gpu : host.gpus) worsen(gpu.verdict);
-  if (!host.findings.empty()) {
-    worsen(host.findings.front().severity == Severity::fail ? Verdict::fail : Verdict::warn);
+  for (const HostFinding& finding : host.findings) {
+    worsen(verdict_for(finding));
+    for (FleetGpu& gpu : host.gpus) {
+      if (gpu.verdict && concerns(finding, gpu)) gpu.verdict = std::max(*gpu.verdict, verdict_for(finding));
+    }
   }
-  if (host.verdict && !host.complete) worsen(Verdict::ungraded);
+  for (const FleetGpu& gpu : host.gpus) worsen(gpu.verdict);
+  if (!host.complete) host.ungraded_because.emplace_back("A run was cut short.");
+  if (!host.verdict) {
+    host.ungraded_because = {"No run of it has a verdict; `check` gives one."};
+  } else if (!host.ungraded_because.empty()) {
+    worsen(Verdict::ungraded);
+  }
+}
+
+// Beside graded hosts, one that nothing graded keeps the fleet from passing.
+std::optional<Verdict> verdict_of(const Fleet& fleet) {
+  std::optional<Verdict> worst;
+  for (const Finding& finding : fleet.findings) worst = std::max(worst, {verdict_for(finding)});
+  for (const FleetHost& host : fleet.hosts) worst = std::max(worst, host.verdict);
+  const bool all_graded = std::ranges::count(fleet.hosts, std::nullopt, &FleetHost::verdict) == 0;
+  return worst == Verdict::pass && !all_graded ? Verdict::ungraded : worst;
 }
 
 // The greater, the sooner a person should look at it.
 auto urgency(const FleetHost& host) {
   return std::tuple(host.verdict == Verdict::fail, host.outlier,
-                    host.verdict.value_or(Verdict::pass), !host.complete);
+                    host.verdict.value_or(Verdict::pass), !host.complete, !host.verdict);
 }
 
 // By staged rate first: the peak belongs to the link, and the settings hardly move it.
@@ -108,9 +125,26 @@ void note_hosts(Fleet& fleet, std::string_view what, const auto& fits) {
   }
 }
 
-void add_notes(Fleet& fleet, const std::vector<RunDigest>& digests) {
-  fleet.notes = notes_of_runs(digests);
-  note_hosts(fleet, "Several runs have this host's name, and the newest of each command counts.",
+void note_differences(Fleet& fleet) {
+  std::map<Difference, std::vector<std::string>> hosts;
+  for (const FleetHost& host : fleet.hosts) {
+    for (const Difference& difference : host.differences) hosts[difference].push_back(host.name);
+  }
+  std::size_t count = 0;
+  for (const auto& [difference, names] : hosts) {
+    if (count++ == most_notes) {
+      fleet.notes.push_back(fmt::format("Other versions that differ: {}.", hosts.size() - most_notes));
+      break;
+    }
+    fleet.notes.push_back(fmt::format("The {} is {} on {}, but {} on most hosts of that build.",
+                                      difference.what, difference.value, some_of(names),
+                                      difference.usual));
+  }
+}
+
+void add_notes(Fleet& fleet) {
+  note_differences(fleet);
+  note_hosts(fleet, "A command has several runs. A fault stands until a later one passes.",
              [](const FleetHost& host) { return host.files.size() > host.commands.size(); });
   note_hosts(fleet, "A run was cut short.", [](const FleetHost& host) { return !host.complete; });
   note_hosts(fleet, "No run has one-way pinned copies to compare; `check` gives them.",
@@ -119,31 +153,57 @@ void add_notes(Fleet& fleet, const std::vector<RunDigest>& digests) {
              });
 }
 
-}  // namespace
-
-Fleet fleet_of(std::vector<RunDigest> digests) {
+// In order of name, and each machine's runs from the newest.
+void sort_runs(std::vector<RunDigest>& digests) {
   std::ranges::sort(digests, [](const RunDigest& one, const RunDigest& other) {
-    return std::tie(one.host.name, other.host.time, other.host.files) <
-           std::tie(other.host.name, one.host.time, one.host.files);
+    return std::tie(one.host.name, other.host.time, other.host.complete, other.host.files) <
+           std::tie(other.host.name, one.host.time, one.host.complete, one.host.files);
   });
-  Fleet fleet;
+}
+
+void add_hosts(Fleet& fleet, const std::vector<RunDigest>& digests) {
+  std::vector<std::string> shared_names;
   for (auto first = digests.begin(); first != digests.end();) {
     const auto last = std::find_if(first, digests.end(), [&](const RunDigest& digest) {
       return digest.host.name != first->host.name;
     });
-    add_rows(fleet.hosts.emplace_back(merge_runs({first, last})));
+    std::size_t count = 0;
+    for (const History& runs : machines_among({first, last})) {
+      FleetHost& host = fleet.hosts.emplace_back(merge_runs(runs));
+      if (++count > 1) host.name += fmt::format(" #{}", count);
+      add_rows(host);
+    }
+    if (count > 1) shared_names.push_back(first->host.name);
     first = last;
   }
+  if (shared_names.empty()) return;
+  fleet.notes.push_back(fmt::format(
+      "Runs with different cards in one slot count as different machines, though they share a "
+      "name: {}.",
+      some_of(shared_names)));
+}
+
+}  // namespace
+
+Fleet fleet_of(std::vector<RunDigest> digests, std::vector<Unreadable> unreadable,
+               const Demands& demands) {
+  sort_runs(digests);
+  Fleet fleet{.tunings = best_tunings(digests),
+              .unreadable = std::move(unreadable),
+              .strict = demands.strict,
+              .notes = notes_of_runs(digests)};
+  add_hosts(fleet, digests);
+  digests.clear();
   fleet.groups = compare_rates(fleet.hosts);
+  fleet.figure_groups = compare_figures(fleet.hosts);
   compare_links(fleet.hosts);
   compare_gpu_counts(fleet.hosts);
-  for (FleetHost& host : fleet.hosts) {
-    conclude(host);
-    fleet.verdict = std::max(fleet.verdict, host.verdict);
-  }
+  compare_versions(fleet.hosts);
+  apply_demands(fleet, demands);
+  for (FleetHost& host : fleet.hosts) conclude(host);
+  fleet.verdict = verdict_of(fleet);
   std::ranges::stable_sort(fleet.hosts, std::greater{}, urgency);
-  fleet.tunings = best_tunings(digests);
-  add_notes(fleet, digests);
+  add_notes(fleet);
   return fleet;
 }
 

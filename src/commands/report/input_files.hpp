@@ -1,14 +1,15 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <vector>
 
+#include "commands/saved_run.hpp"
+
 namespace pcie_bandwidth::commands {
 
-// Each file once, however it was named. A folder stands for the .json files in it and below it.
-// Adds a sentence to `errors` for each folder that is empty or cannot be read.
-std::vector<std::filesystem::path> files_in(const std::vector<std::string>& inputs,
-                                            std::vector<std::string>& errors);
+// Passes on every run in these files and folders, each file once however it was named, and returns
+// what could not be read. Throws BadRequest if an -o file would replace an input.
+std::vector<Unreadable> read_inputs(const Context& context, const std::vector<std::string>& inputs,
+                                    const RunTaker& take);
 
 }  // namespace pcie_bandwidth::commands

@@ -1,19 +1,33 @@
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <map>
 #include <set>
 
-#include "commands/report/parts.hpp"
+#include "commands/report/later_runs.hpp"
+#include "formats/timestamp.hpp"
 
 namespace pcie_bandwidth::commands {
 namespace {
+
+using Time = std::chrono::sys_seconds;
 
 template <typename Value>
 void fill(std::optional<Value>& newer, const std::optional<Value>& older) {
   if (!newer) newer = older;
 }
 
-void fill(FleetGpu& newer, const FleetGpu& older) {
+void fill_identity(FleetGpu& newer, const FleetGpu& older) {
+  if (!newer.index && older.index) newer.model = older.model;
   fill(newer.index, older.index);
   fill(newer.uuid, older.uuid);
+  fill(newer.serial, older.serial);
+  fill(newer.slot, older.slot);
+  fill(newer.vbios, older.vbios);
+  fill(newer.part_number, older.part_number);
+}
+
+void fill_figures(FleetGpu& newer, const FleetGpu& older) {
   fill(newer.latency, older.latency);
   if (!newer.link_under_load && older.link_under_load) {
     newer.link = older.link;
@@ -26,82 +40,193 @@ void fill(FleetGpu& newer, const FleetGpu& older) {
   }
 }
 
-// The newest run says which cards the machine has. A complete run overrules what older runs of
-// its command said of its GPUs, so that a mended machine stops failing.
+// What is known of one slot.
+struct Slot {
+  // As the newest run that was allowed to see it shows it.
+  enum class State { unknown, offered, absent, vanished, moved };
+
+  FleetGpu gpu;
+  State state = State::unknown;
+  std::optional<std::string> card;
+  std::optional<Time> last_offered;
+  std::optional<Time> graded;    // when its present card last got a verdict
+  std::optional<Time> measured;  // or any figure
+};
+
+// Takes a machine's runs from the newest on. No slot is forgotten because a newer run lacks it.
 class Merger {
  public:
-  explicit Merger(const RunDigest& newest) : newest_(newest) {
+  explicit Merger(const RunDigest& newest) {
     host_.name = newest.host.name;
     host_.time = newest.host.time;
   }
 
-  void add(const FleetHost& run) {
-    const Command command = run.commands.front();
-    const bool leads = std::ranges::count(host_.commands, command) == 0;
+  void add(const RunDigest& run) {
+    add_facts(run.host);
+    const bool overlaps = std::ranges::any_of(run.host.gpus, [&](const FleetGpu& gpu) {
+      const auto known = positions_.find(place_of(gpu));
+      return gpu.index && known != positions_.end() && slots_[known->second].last_offered;
+    });
+    for (std::size_t position = 0; position < run.sightings.size(); ++position) {
+      add_gpu(run, run.host.gpus[position], run.sightings[position], overlaps);
+    }
+    unchosen_.insert(run.unchosen_gpus.begin(), run.unchosen_gpus.end());
+    for (const HostFinding& finding : run.host.findings) {
+      if (!later_.clear(run, finding)) add_finding(host_, finding);
+    }
+    add_verdict(run);
+    for (const FleetFigure& figure : run.host.figures) {
+      if (figures_.emplace(figure.name, figure.places).second) host_.figures.push_back(figure);
+    }
+    later_.add(run);
+  }
+
+  FleetHost host() && {
+    std::erase_if(slots_, [&](const Slot& slot) {
+      return slot.state == Slot::State::moved && !has_finding(slot, [](FindingCode) { return true; });
+    });
+    count_gpus();
+    date_results();
+    for (Slot& slot : slots_) {
+      warn_if_gone(slot);
+      host_.gpus.push_back(std::move(slot.gpu));
+    }
+    return std::move(host_);
+  }
+
+ private:
+  void add_facts(const FleetHost& run) {
     host_.files.push_back(run.files.front());
     fill(host_.cpu, run.cpu);
     fill(host_.kernel, run.kernel);
     fill(host_.driver, run.driver);
+    fill(host_.model, run.model);
+    fill(host_.board, run.board);
+    fill(host_.bios, run.bios);
     fill(host_.gpu_count, run.gpu_count);
-    const std::vector<GpuIndex> counted = add_gpus(run, command);
-    for (const Finding& finding : run.findings) {
-      const bool of_counted =
-          std::ranges::find_first_of(finding.gpus, counted) != finding.gpus.end();
-      if (finding.gpus.empty() ? leads && !is_back(finding, run) : of_counted)
-        add_finding(host_, finding);
-    }
-    if (!leads) return;
-    host_.commands.push_back(command);
+    if (std::ranges::count(host_.commands, run.commands.front()) > 0) return;
+    host_.commands.push_back(run.commands.front());
     host_.complete = host_.complete && run.complete;
-    if (&run == &newest_.host) host_.verdict = run.verdict;
   }
 
-  FleetHost host() && { return std::move(host_); }
-
- private:
-  // Whether a card that an older run missed is in OpenCL now.
-  bool is_back(const Finding& finding, const FleetHost& run) const {
-    return &run != &newest_.host && finding.code == FindingCode::gpu_missing && finding.device &&
-           std::ranges::any_of(newest_.host.gpus, [&](const FleetGpu& gpu) {
-             return gpu.index && gpu.pci == finding.device;
-           });
-  }
-
-  // The GPUs of which this run has the last word for its command.
-  std::vector<GpuIndex> add_gpus(const FleetHost& run, Command command) {
-    std::vector<GpuIndex> counted;
-    for (const FleetGpu& gpu : run.gpus) {
-      FleetGpu* merged = admit(gpu, &run == &newest_.host);
-      if (merged == nullptr || settled_.contains({command, place_of(gpu)})) continue;
-      fill(*merged, gpu);
-      merged->verdict = std::max(merged->verdict, gpu.verdict);
-      if (gpu.index) counted.push_back(*gpu.index);
-      if (run.complete) settled_.insert({command, place_of(gpu)});
+  // Only where the run's GPUs and findings do not account for it.
+  void add_verdict(const RunDigest& run) {
+    std::optional<Verdict> explained;
+    for (const FleetGpu& gpu : run.host.gpus) explained = std::max(explained, gpu.verdict);
+    for (const Finding& alarm : run.host.findings) explained = std::max(explained, {verdict_for(alarm)});
+    if (run.host.verdict > explained && !later_.overrule(run, {}, *run.host.verdict)) {
+      host_.verdict = std::max(host_.verdict, run.host.verdict);
     }
-    return counted;
   }
 
-  // Null for a card that has since been taken out or replaced.
-  FleetGpu* admit(const FleetGpu& gpu, bool of_newest) {
-    if (of_newest) return &host_.gpus.emplace_back(gpu);
-    const auto known = std::ranges::find(host_.gpus, place_of(gpu), place_of);
-    if (known != host_.gpus.end()) {
-      return known->uuid && gpu.uuid && known->uuid != gpu.uuid ? nullptr : &*known;
+  void add_gpu(const RunDigest& run, const FleetGpu& gpu, const Sighting& sighting, bool overlaps) {
+    const bool is_newest = host_.files.size() == 1;
+    const Place place = place_of(gpu);
+    if (is_newest || !positions_.contains(place)) {
+      positions_[place] = slots_.size();
+      Slot& slot = slots_.emplace_back(Slot{.gpu = gpu});
+      slot.gpu.verdict.reset();
+      if (!is_newest) slot.state = fate_of(gpu, sighting, overlaps);
     }
-    const bool unchosen = std::ranges::count(newest_.unchosen_gpus, gpu.pci) > 0;
-    return unchosen ? &host_.gpus.emplace_back(gpu) : nullptr;
+    Slot& slot = slots_[positions_.at(place)];
+    if (slot.state == Slot::State::unknown && !sighting.hidden) {
+      slot.state = gpu.index ? Slot::State::offered : Slot::State::absent;
+    }
+    fill(slot.card, sighting.card);
+    if (sighting.card) cards_.insert(*sighting.card);
+    // A fault stays with its slot, but nothing good is known of a card from the one before it.
+    const bool replaced = sighting.card && sighting.card != slot.card;
+    const bool stands = !later_.overrule(run, {place}, gpu.verdict.value_or(Verdict::pass));
+    if (stands && (!replaced || gpu.verdict > Verdict::pass)) {
+      slot.gpu.verdict = std::max(slot.gpu.verdict, gpu.verdict);
+      if (sighting.ungraded_because) host_.ungraded_because.push_back(*sighting.ungraded_because);
+    }
+    if (gpu.index) fill(slot.last_offered, {run.host.time});
+    if (replaced) return;
+    fill_identity(slot.gpu, gpu);
+    if (!later_.overrule(run, {place}, Verdict::pass)) fill_figures(slot.gpu, gpu);
+    if (!sighting.coverage || moves_no_data(run.host.commands.front())) return;
+    fill(slot.measured, {run.host.time});
+    if (gpu.verdict) fill(slot.graded, {run.host.time});
   }
 
-  const RunDigest& newest_;
+  // Of a card that no newer run lists. One that saw none of its neighbours had another view of the
+  // machine, as a container has, and tells nothing about it.
+  Slot::State fate_of(const FleetGpu& gpu, const Sighting& sighting, bool overlaps) const {
+    if (gpu.kind == GpuKind::cpu || (sighting.card && cards_.contains(*sighting.card))) {
+      return Slot::State::moved;
+    }
+    const bool vanished = gpu.index && overlaps && !unchosen_.contains(gpu.pci);
+    return vanished ? Slot::State::vanished : Slot::State::unknown;
+  }
+
+  bool has_finding(const Slot& slot, const auto& fits) const {
+    return std::ranges::any_of(host_.findings, [&](const HostFinding& finding) {
+      return fits(finding.code) && concerns(finding, slot.gpu);
+    });
+  }
+
+  void count_gpus() {
+    unsigned offered = 0;
+    unsigned graded = 0;
+    bool any_graded = host_.verdict.has_value();
+    for (const Slot& slot : slots_) {
+      any_graded |= slot.gpu.verdict.has_value();
+      if (slot.state != Slot::State::offered) continue;
+      offered += slot.gpu.kind == GpuKind::discrete ? 1 : 0;
+      graded += slot.gpu.verdict ? 1 : 0;
+    }
+    // Containers each count their own.
+    if (host_.gpu_count > 0U) host_.gpu_count = std::max(*host_.gpu_count, offered);
+    if (const unsigned count = host_.gpu_count.value_or(0); any_graded && graded < count) {
+      host_.ungraded_because.push_back(
+          fmt::format("No run gives a verdict on {} of its {} GPUs.", count - graded, count));
+    }
+  }
+
+  // A newer `topology` does not make an old `check` any fresher.
+  void date_results() {
+    host_.measured = host_.time;
+    for (const Slot& slot : slots_) {
+      host_.measured = std::min(host_.measured, slot.graded.value_or(slot.measured.value_or(host_.time)));
+    }
+  }
+
+  void warn_if_gone(const Slot& slot) {
+    const bool gone = slot.state == Slot::State::absent || slot.state == Slot::State::vanished;
+    const auto says_so = [](FindingCode code) {
+      return code == FindingCode::gpu_missing || code == FindingCode::gpu_lost;
+    };
+    if (!gone || !slot.last_offered || slot.gpu.kind != GpuKind::discrete || has_finding(slot, says_so)) {
+      return;
+    }
+    const std::string where = slot.gpu.pci ? " at " + to_string(*slot.gpu.pci) : "";
+    host_.findings.push_back(
+        {{.code = FindingCode::gpu_missing,
+          .severity = Severity::warn,
+          .device = slot.gpu.pci,
+          .message = fmt::format("The {}{} was there on {}, but a later run lacks it.",
+                                 slot.gpu.model, where, formats::utc_text(*slot.last_offered)),
+          .action = "Look for the card in `lspci` and in the kernel's log. If it was taken out on "
+                    "purpose, delete the older runs."},
+         {place_of(slot.gpu)},
+         host_.time});
+  }
+
   FleetHost host_;
-  std::set<std::pair<Command, Place>> settled_;
+  std::vector<Slot> slots_;
+  std::map<Place, std::size_t> positions_;
+  std::set<std::string> cards_;
+  std::set<std::optional<PciAddress>> unchosen_;
+  std::set<std::pair<std::string, std::vector<Place>>> figures_;
+  LaterRuns later_;
 };
 
 }  // namespace
 
-FleetHost merge_runs(std::span<const RunDigest> runs) {
-  Merger merger(runs.front());
-  for (const RunDigest& run : runs) merger.add(run.host);
+FleetHost merge_runs(const History& runs) {
+  Merger merger(*runs.front());
+  for (const RunDigest* run : runs) merger.add(*run);
   return std::move(merger).host();
 }
 

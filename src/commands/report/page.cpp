@@ -3,69 +3,52 @@
 #include <map>
 
 #include "commands/report/command.hpp"
+#include "commands/report/host_views.hpp"
+#include "commands/report/parts.hpp"
 #include "commands/tune/command.hpp"
+#include "formats/timestamp.hpp"
+#include "formats/view/groups.hpp"
 #include "formats/view/labels.hpp"
 
 namespace pcie_bandwidth::formats::view {
 namespace {
 
-// When a whole fleet has one fault, its thousandth finding tells nobody anything.
-constexpr std::size_t most_findings = 50;
-constexpr std::size_t most_named_hosts = 10;
+// Past this many, a terminal gets only the news, and documents fold the rest away.
+constexpr std::size_t most_hosts_in_full = 12;
+constexpr std::size_t most_hosts_with_notices = 6;
+constexpr std::size_t most_fleet_notices = 3;
+constexpr std::size_t most_reasons = 3;
 constexpr std::size_t most_charts = 24;
-
-std::string figure_text(std::optional<Rate> rate) { return rate ? shown(rate) : not_applicable; }
-
-Table hosts_table(const Fleet& fleet) {
-  Table table{{{"Host", Content::prose},
-               {"Verdict"},
-               {"GPUs", Content::number},
-               {"Model", Content::prose},
-               {"Link"},
-               {"h2d GB/s", Content::number},
-               {"d2h GB/s", Content::number},
-               {"Latency", Content::number}}};
-  for (const FleetHost& host : fleet.hosts) {
-    const Cell name{host.name + (host.complete ? "" : " (incomplete)")};
-    if (host.rows.empty()) {
-      table.rows.push_back({{name, verdict_cell(host.verdict), {"0"}, {}, {}, {}, {}, {}}});
-    }
-    for (const FleetRow& row : host.rows) {
-      table.rows.push_back({{name,
-                             verdict_cell(host.verdict),
-                             {std::to_string(row.count)},
-                             {row.model},
-                             {to_string(row.link)},
-                             {figure_text(row.h2d)},
-                             {figure_text(row.d2h)},
-                             {row.latency ? shown(row.latency) : not_applicable}}});
-    }
-  }
-  drop_blank_columns(table);
-  return table;
-}
 
 std::string model_text(const FleetGroup& group) {
   return joined({group.model, conditions_text(group)}, ", ");
 }
 
+Row distribution_row(std::string model, std::string what, const auto& group) {
+  return {{{std::move(model)},
+           {std::move(what)},
+           {std::to_string(group.rates.size())},
+           {gb_s_text(group.rates.front())},
+           {gb_s_text(group.median)},
+           {gb_s_text(group.rates.back())},
+           {group.threshold ? shown(group.threshold) : "too few"}}};
+}
+
 Table groups_table(const Fleet& fleet) {
   Table table{.columns = {{"Model", Content::prose},
-                          {"Way"},
-                          {"GPUs", Content::number},
+                          {"Rate"},
+                          {"Count", Content::number},
                           {"Lowest", Content::number},
                           {"Median", Content::number},
                           {"Highest", Content::number},
                           {"Outlier below", Content::number}},
               .key_columns = 2};
   for (const FleetGroup& group : fleet.groups) {
-    table.rows.push_back({{{model_text(group)},
-                           {name_text(group.direction)},
-                           {std::to_string(group.rates.size())},
-                           {gb_s_text(group.rates.front())},
-                           {gb_s_text(group.median)},
-                           {gb_s_text(group.rates.back())},
-                           {group.threshold ? shown(group.threshold) : "too few"}}});
+    table.rows.push_back(distribution_row(model_text(group), name_text(group.direction), group));
+  }
+  for (const FigureGroup& group : fleet.figure_groups) {
+    table.rows.push_back(
+        distribution_row(fmt::format("{} × {}", group.gpu_count, group.model), group.name, group));
   }
   return table;
 }
@@ -85,7 +68,7 @@ Figures distributions(const Fleet& fleet) {
 
 Table tunings_table(const Fleet& fleet) {
   Table table{.columns = {{"Model", Content::prose},
-                          {"Way"},
+                          {"Direction"},
                           {"Peak GB/s", Content::number},
                           {"90% at", Content::number},
                           {"99% at", Content::number},
@@ -113,72 +96,136 @@ Table tunings_table(const Fleet& fleet) {
   return table;
 }
 
-void add_findings(Page& page, const Fleet& fleet) {
-  std::map<FindingCode, std::size_t> left_out;
-  for (const FleetHost& host : fleet.hosts) {
-    for (const Finding& finding : host.findings) {
-      if (page.findings.size() < most_findings) {
-        add_finding(page, finding, host.name);
-      } else {
-        ++left_out[finding.code];
-      }
-    }
+bool is_large(const Fleet& fleet) { return fleet.hosts.size() > most_hosts_in_full; }
+
+void add_fleet_findings(Page& page, const Fleet& fleet) {
+  std::size_t unreadable = 0;
+  for (const Finding& finding : fleet.findings) {
+    const bool is_file = finding.code == FindingCode::unreadable_result;
+    if (!is_file || ++unreadable <= most_fleet_notices) add_finding(page, finding);
   }
-  if (left_out.empty()) return;
-  std::vector<std::string> counts;
-  counts.reserve(left_out.size());
-  for (const auto& [code, count] : left_out) {
-    counts.push_back(fmt::format("{} {}", count, name_of(code)));
+  std::vector<std::string> others;
+  for (std::size_t at = most_fleet_notices; at < fleet.unreadable.size(); ++at) {
+    others.push_back(fleet.unreadable[at].source);
   }
-  add(page.findings,
-      Paragraph{fmt::format("There are more findings, which the json format lists: {}.",
-                            listed(counts))});
+  if (!others.empty()) add(page.findings, Paragraph{"Also unreadable: " + commands::some_of(others) + '.'});
 }
 
-std::string hosts_sentence(std::string_view start, std::vector<std::string> names) {
-  if (names.empty()) return {};
-  if (const std::size_t count = names.size(); count > most_named_hosts) {
-    names.resize(most_named_hosts);
-    names.push_back(fmt::format("{} more", count - most_named_hosts));
+// In a large fleet, each of the worst hosts gets its worst finding, and the others are counted.
+void add_news(Page& page, const Fleet& fleet) {
+  Groups<FindingCode, std::string> others;
+  std::size_t told = 0;
+  for (const FleetHost& host : fleet.hosts) {
+    if (host.findings.empty()) continue;
+    std::vector<FindingCode> codes;
+    for (const Finding& finding : host.findings) add_once(codes, finding.code);
+    if (++told > most_hosts_with_notices) {
+      for (const FindingCode code : codes) members(others, code).push_back(host.name);
+      continue;
+    }
+    Notice notice = notices_of(host).front();
+    notice.action.clear();
+    std::vector<std::string> more;
+    for (const FindingCode code : std::span(codes).subspan(1)) more.push_back(name_text(code));
+    if (!more.empty()) notice.message += fmt::format(" Also {}.", listed(more));
+    add(page.findings, std::move(notice));
   }
-  return fmt::format("{}: {}.", start, listed(names));
+  Bullets counts;
+  for (const auto& [code, hosts] : others) {
+    counts.items.push_back(fmt::format("{} on {}: {}.", name_of(code),
+                                       counted(hosts.size(), "more host"), commands::some_of(hosts)));
+  }
+  add(page.findings, std::move(counts));
+}
+
+void add_host_findings(Page& page, const Fleet& fleet) {
+  if (is_large(fleet)) return add_news(page, fleet);
+  for (const FleetHost& host : fleet.hosts) {
+    for (Notice& notice : notices_of(host)) add_notice(page, std::move(notice));
+  }
+}
+
+// For the hosts that have no finding to explain why they do not pass.
+void add_reasons(Page& page, const Fleet& fleet) {
+  if (!fleet.verdict && !fleet.strict) return;
+  std::map<std::string_view, std::vector<std::string>> hosts;
+  for (const FleetHost& host : fleet.hosts) {
+    if (host.findings.empty() && !host.ungraded_because.empty()) {
+      hosts[host.ungraded_because.front()].push_back(host.name);
+    }
+  }
+  std::size_t count = 0;
+  for (const auto& [reason, names] : hosts) {
+    if (++count > most_reasons) break;
+    add(page.findings, Notice{"INFO", Tone::quiet, "not-graded: " + commands::some_of(names), std::string(reason)});
+  }
+}
+
+std::string hosts_sentence(std::string_view start, const std::vector<std::string>& names) {
+  return names.empty() ? "" : fmt::format("{}: {}.", start, commands::some_of(names));
 }
 
 Block conclusion_of(const Fleet& fleet) {
-  std::map<std::optional<Verdict>, std::vector<std::string>> by_verdict;
-  std::vector<std::string> outliers;
+  std::map<Verdict, std::vector<std::string>> by_verdict;
   for (const FleetHost& host : fleet.hosts) {
-    by_verdict[host.verdict].push_back(host.name);
-    if (host.outlier) outliers.push_back(host.name);
+    by_verdict[host.verdict.value_or(Verdict::ungraded)].push_back(host.name);
   }
-  std::string detail =
-      joined({hosts_sentence("Failed", by_verdict[Verdict::fail]),
-              hosts_sentence("Warned of", by_verdict[Verdict::warn]),
-              hosts_sentence("Standing out from their peers", std::move(outliers))},
-             " ");
-  if (detail.empty() && fleet.hosts.size() > 1)
-    detail = "No host was found to stand out from its peers.";
-  if (!fleet.verdict) return Paragraph{detail};
-  const std::size_t passed = by_verdict[Verdict::pass].size();
-  return verdict_notice(*fleet.verdict,
-                        fmt::format("{} of {} passed", passed, counted(fleet.hosts.size(), "host")),
-                        detail);
+  if (!fleet.verdict && !fleet.strict) {
+    return Paragraph{fleet.hosts.size() > 1 ? "No host was found to stand out from its peers." : ""};
+  }
+  std::vector<std::string> sentences{
+      hosts_sentence("Failed", by_verdict[Verdict::fail]),
+      hosts_sentence("With a warning", by_verdict[Verdict::warn]),
+      hosts_sentence("Not graded", by_verdict[Verdict::ungraded]),
+      fleet.unreadable.empty() ? "" : counted(fleet.unreadable.size(), "input") + " could not be read.",
+      fleet.findings.size() > fleet.unreadable.size() ? "Hosts are missing." : "",
+      fleet.reference ? fmt::format("The reference is {}.", *fleet.reference) : ""};
+  if (fleet.strict && fleet.verdict != Verdict::pass && fleet.verdict != Verdict::fail) {
+    sentences.emplace_back("With --strict, that counts as a failure.");
+  }
+  return verdict_notice(fleet.verdict.value_or(Verdict::ungraded),
+                        fmt::format("{} of {} passed", by_verdict[Verdict::pass].size(),
+                                    counted(fleet.hosts.size(), "host")),
+                        joined(sentences, " "));
 }
 
-Page page_of(const Fleet& fleet) {
-  std::size_t gpus = 0;
-  for (const FleetHost& host : fleet.hosts) gpus += host.gpus.size();
-  Page page{fmt::format("PCIeBandwidth report: {}, {}", counted(fleet.hosts.size(), "host"),
-                        counted(gpus, "GPU"))};
+std::string dates_of(const Fleet& fleet) {
+  if (fleet.hosts.empty()) return {};
+  const auto first = date_text(std::ranges::min_element(fleet.hosts, {}, &FleetHost::measured)->measured);
+  const auto last = date_text(std::ranges::max_element(fleet.hosts, {}, &FleetHost::time)->time);
+  return first == last ? first : first + " to " + last;
+}
+
+void add_overview(Page& page, const Fleet& fleet) {
   add_notes(page, fleet.notes);
-  if (!fleet.groups.empty()) add(page.body, Heading{"Rates by model, in GB/s"});
-  add(page.body, groups_table(fleet));
+  const Table groups = groups_table(fleet);
+  if (!groups.rows.empty()) add(page.body, Heading{"Rates by model, in GB/s"});
+  add(page.body, groups);
   add(page.body, distributions(fleet));
   if (!fleet.tunings.empty()) add(page.body, Heading{"Best settings by model"});
   add(page.body, tunings_table(fleet));
-  add(page.body, Heading{"Hosts, worst first, with the median rates of their GPUs"});
-  add(page.body, hosts_table(fleet));
-  add_findings(page, fleet);
+  if (fleet.hosts.empty()) return;
+  Blocks& part = is_large(fleet) ? page.appendix : page.body;
+  add(part, Heading{"Hosts, worst first"});
+  add(part, hosts_of(fleet));
+  if (is_large(fleet)) page.hint = "For every host, and what to do next, add -o fleet.html or -f markdown.";
+}
+
+Page page_of(const Fleet& fleet, const commands::Story* story) {
+  std::size_t gpus = 0;
+  for (const FleetHost& host : fleet.hosts) gpus += host.gpus.size();
+  Page page{fmt::format("PCIeBandwidth report: {}, {}", counted(fleet.hosts.size(), "host"),
+                        counted(gpus, "GPU")),
+            dates_of(fleet)};
+  if (story != nullptr && story->has_several_runs() && fleet.hosts.size() == 1) {
+    page.title = "PCIeBandwidth report on " + fleet.hosts.front().name;
+    story->tell(page);
+  } else {
+    add_overview(page, fleet);
+  }
+  add_fleet_findings(page, fleet);
+  add_host_findings(page, fleet);
+  add_reasons(page, fleet);
   add(page.conclusion, conclusion_of(fleet));
   return page;
 }
@@ -188,6 +235,6 @@ Page page_of(const Fleet& fleet) {
 
 namespace pcie_bandwidth::formats {
 
-view::Page FleetDocument::page() const { return view::page_of(fleet_); }
+view::Page FleetDocument::page() const { return view::page_of(fleet_, story_); }
 
 }  // namespace pcie_bandwidth::formats

@@ -1,5 +1,6 @@
 #include "commands/topology/command.hpp"
 #include "commands/run_document.hpp"
+#include "commands/saved_run.hpp"
 #include "commands/topology/run.hpp"
 #include "options/quantities.hpp"
 #include "topology/topology.hpp"
@@ -30,6 +31,7 @@ ExitStatus execute_topology(Context& context) {
   if (!path) return run_and_publish(context);
   auto exported = topology::read_export(*path);
   context.open_files(exported.host.name.value_or("unknown"));
+  refuse_to_overwrite(context, *path);
   const Run run = describe_topology(request, {.command = request.command,
                                               .host = context.stamped(exported.host),
                                               .gpus = std::move(exported.gpus)});

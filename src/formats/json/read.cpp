@@ -33,17 +33,17 @@ void refuse_deep_nesting(std::string_view text) {
   }
 }
 
-std::string syntax_fault(std::string_view text, std::size_t bytes_read) {
+std::string syntax_fault(std::string_view text, std::size_t bytes_read, std::size_t first_line) {
   if (bytes_read > text.size()) return "it is cut short";
   const std::string_view before = text.substr(0, bytes_read - 1);
-  const auto line = std::ranges::count(before, '\n') + 1;
+  const auto line = std::ranges::count(before, '\n') + first_line;
   if (Json::accept(before)) {
     return fmt::format("it goes on at line {} after its JSON ends; save one run in a file", line);
   }
   return fmt::format("it is not valid JSON at line {}", line);
 }
 
-Json parse_object(std::string_view text) {
+Json parse_object(std::string_view text, std::size_t first_line) {
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
     throw BadRequest("it is in UTF-16; save it as UTF-8");
   }
@@ -60,7 +60,7 @@ Json parse_object(std::string_view text) {
   try {
     return Json::parse(text);
   } catch (const Json::parse_error& error) {
-    throw BadRequest(syntax_fault(text, error.byte));
+    throw BadRequest(syntax_fault(text, error.byte, first_line));
   } catch (const Json::out_of_range&) {
     throw BadRequest("it has a number that is out of range");
   }
@@ -166,8 +166,8 @@ class Reader final : public Fields {
 
 }  // namespace
 
-void read(std::string_view text, const Walk& walk) {
-  const Json root = parse_object(text);
+void read(std::string_view text, const Walk& walk, std::size_t first_line) {
+  const Json root = parse_object(text, first_line);
   Reader reader(root);
   unsigned version = 0;
   reader("schema_version", version);

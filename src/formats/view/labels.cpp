@@ -99,23 +99,26 @@ Notice verdict_notice(Verdict verdict, std::string_view summary, std::string det
           std::move(detail)};
 }
 
-void add_finding(Page& page, const Finding& finding, std::string_view place) {
-  static const std::string again = "As above.";
+Notice notice_of(const Finding& finding, std::string_view place) {
   const std::string where =
       joined({std::string(place), finding.gpus.empty() ? "" : gpus_text(finding.gpus),
               finding.device ? to_string(*finding.device) : "",
               finding.direction ? words_for(*finding.direction) : ""},
              ", ");
   const std::string cause = finding.cause ? " (cause: " + name_text(*finding.cause) + ")" : "";
+  return {in_capitals(name_text(finding.severity)), tone_of(finding.severity),
+          joined({name_text(finding.code) + cause, where}, ": "), finding.message, finding.action};
+}
+
+void add_notice(Page& page, Notice notice) {
+  static const std::string again = "As above.";
   std::string last_action;
   for (const Block& block : page.findings) {
-    const auto* notice = std::get_if<Notice>(&block);
-    if (notice != nullptr && notice->action != again) last_action = notice->action;
+    const auto* earlier = std::get_if<Notice>(&block);
+    if (earlier != nullptr && earlier->action != again) last_action = earlier->action;
   }
-  const bool repeats = !last_action.empty() && finding.action == last_action;
-  add(page.findings, Notice{in_capitals(name_text(finding.severity)), tone_of(finding.severity),
-                            joined({name_text(finding.code) + cause, where}, ": "), finding.message,
-                            repeats ? again : finding.action});
+  if (!last_action.empty() && notice.action == last_action) notice.action = again;
+  add(page.findings, std::move(notice));
 }
 
 void add_notes(Page& page, const std::vector<std::string>& notes) {

@@ -60,8 +60,12 @@ Tone tone_of(Severity severity);
 Cell verdict_cell(std::optional<Verdict> verdict);
 Notice verdict_notice(Verdict verdict, std::string_view summary, std::string detail);
 
-// `place` is the host, where there are several. Advice that was just given is not repeated.
-void add_finding(Page& page, const Finding& finding, std::string_view place = {});
+// `place` is the host, where there are several.
+Notice notice_of(const Finding& finding, std::string_view place = {});
+
+// Advice that was just given is not repeated.
+void add_notice(Page& page, Notice notice);
+inline void add_finding(Page& page, const Finding& finding) { add_notice(page, notice_of(finding)); }
 
 void add_notes(Page& page, const std::vector<std::string>& notes);
 

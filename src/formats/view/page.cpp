@@ -14,6 +14,7 @@ bool is_empty(const Tree& tree) { return tree.branches.empty(); }
 bool is_empty(const Listing& listing) { return listing.lines.empty(); }
 bool is_empty(const Figures& figures) { return figures.charts.empty(); }
 bool is_empty(const Notice& notice) { return notice.label.empty(); }
+bool is_empty(const Folds& folds) { return folds.count == 0; }
 
 }  // namespace
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <variant>
@@ -93,8 +94,25 @@ struct Notice {
   std::string action;
 };
 
+// A line that opens to its details.
+struct Fold {
+  Cell label;
+  std::string title;
+  std::string summary;
+  std::vector<Notice> notices;
+  Table table;
+  Facts facts;
+};
+
+// There may be thousands, so each is made only when it is drawn.
+struct Folds {
+  std::size_t count = 0;
+  std::function<Fold(std::size_t position)> fold;
+  Table as_table;  // stands in where nothing can be opened
+};
+
 using Block =
-    std::variant<Heading, Paragraph, Bullets, Facts, Table, Tree, Listing, Figures, Notice>;
+    std::variant<Heading, Paragraph, Bullets, Facts, Table, Tree, Listing, Figures, Notice, Folds>;
 using Blocks = std::vector<Block>;
 
 // A terminal is read from the bottom, so it ends with the conclusion. Documents begin with it.
@@ -106,6 +124,7 @@ struct Page {
   Blocks findings;
   Blocks conclusion;
   Blocks appendix;  // the machine, for a reader who is not sitting at it
+  std::string hint;  // for a terminal, which leaves the appendix out: how to see it
 };
 
 // Adds the block, unless it has nothing in it.

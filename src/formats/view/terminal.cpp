@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "formats/outside_text.hpp"
 #include "formats/view/labels.hpp"
@@ -69,6 +70,8 @@ class Terminal {
 
   void draw(const Figures& figures) { draw(figures.as_text); }
 
+  void draw(const Folds& folds) { draw(folds.as_table); }
+
   void draw(const Notice& notice) {
     begin_block();
     const std::string indent(width_of(notice.label) + 2, ' ');
@@ -107,7 +110,9 @@ class Terminal {
 std::string terminal_text(const Page& page, const Style& style) {
   Terminal terminal(style);
   terminal.draw(Heading{joined({page.title, page.date}, ", ")});
-  for (const Blocks* part : {&page.notes, &page.body, &page.findings, &page.conclusion}) {
+  Blocks hint;
+  add(hint, Paragraph{page.hint, Tone::quiet});
+  for (const Blocks* part : {&page.notes, &page.body, &page.findings, &std::as_const(hint), &page.conclusion}) {
     terminal.write(*part);
   }
   return std::move(terminal).text();

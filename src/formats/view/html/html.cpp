@@ -125,6 +125,20 @@ std::string html_of(const Notice& notice) {
   return html + "</section>";
 }
 
+std::string html_of(const Folds& folds) {
+  std::string html;
+  for (std::size_t position = 0; position < folds.count; ++position) {
+    const Fold fold = folds.fold(position);
+    html += fmt::format("<details><summary>{} {} {}</summary>",
+                        element("b", fold.label.text, class_of(fold.label.tone)),
+                        element("span", fold.title), element("small", fold.summary));
+    for (const Notice& notice : fold.notices) html += html_of(notice);
+    if (!fold.table.rows.empty()) html += html_of(fold.table);
+    html += html_of(fold.facts) + "</details>\n";
+  }
+  return html;
+}
+
 std::string html_of(const Blocks& blocks) {
   std::string html;
   for (const Block& block : blocks) {
