@@ -71,6 +71,11 @@ class Bus {
     return std::nullopt;
   }
 
+  // What selects an AMD GPU in ROCR_VISIBLE_DEVICES: its UUID, or else its number there.
+  virtual std::optional<std::string> rocr_name(const PciAddress& /*gpu*/) const {
+    return std::nullopt;
+  }
+
   // For `Host::network_cards`.
   virtual std::vector<NetworkCard> network_cards() const { return {}; }
 };

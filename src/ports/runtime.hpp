@@ -156,6 +156,8 @@ class Device {
 struct Capabilities {
   bool batched_copies = false;  // one call can queue many copies
   bool peer_copies = false;     // the runtime has direct copies, though it may grant none
+  // What it pins is pinned for every GPU that has this capability, and cannot be pinned again.
+  bool pins_for_all_gpus = false;
   // Which of `pin` and `allocate_pinned` take HostUse::kernels.
   bool kernels_use_own_pages = true;
   bool kernels_use_driver_memory = true;

@@ -20,6 +20,11 @@ struct StreamPlan {
   bool placement_asked = false;
   StreamSpec spec;
   std::optional<Api> api;  // the session sets it
+
+  // Its own GPU and, if it copies to another, that one.
+  std::vector<GpuIndex> gpus() const {
+    return spec.peer ? std::vector{gpu, spec.peer->gpu} : std::vector{gpu};
+  }
 };
 
 struct Batch {
@@ -39,6 +44,7 @@ struct StreamRecord {
   std::vector<Corruption> corruptions;  // the first of each direction
   bool verified = false;                // its last check has run
   std::optional<Problem> problem;
+  Party party = Party::source;  // whom it called last, and so whose the problem is
 };
 
 // A time in which the whole process stood still, as after Ctrl-Z.

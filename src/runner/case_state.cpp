@@ -17,7 +17,7 @@ bool CaseState::all_reached(Phase phase) const {
 
 bool CaseState::is_copying(GpuIndex gpu) const {
   return !stopped && std::ranges::any_of(streams, [&](const auto& stream) {
-    return stream.record.plan.gpu == gpu && stream.phase == Phase::copying;
+    return stream.phase == Phase::copying && std::ranges::count(stream.record.plan.gpus(), gpu) > 0;
   });
 }
 

@@ -50,7 +50,7 @@ struct CaseState {
 };
 
 void run_stream(const std::shared_ptr<CaseState>& state, std::size_t position,
-                StreamFactory& device, const Numa& numa);
+                StreamFactory& device, StreamFactory* peer, const Numa& numa);
 
 void watch_link(CaseState& state, GpuIndex gpu, const PciAddress& address, const Bus& bus);
 

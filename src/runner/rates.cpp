@@ -10,7 +10,14 @@ namespace {
 Engine engine_of(Method method) {
   if (method == Method::kernel_copy) return Engine::kernel;
   if (method == Method::batched_copy) return Engine::batched;
-  return method == Method::staged_copy ? Engine::staged : Engine::dma;
+  const bool staged = method == Method::staged_copy || method == Method::staged_peer_copy ||
+                      method == Method::blocking_peer_copy;
+  return staged ? Engine::staged : Engine::dma;
+}
+
+Route route_of(const StreamPlan& plan) {
+  if (plan.spec.peer) return {{plan.gpu}, {plan.spec.peer->gpu}};
+  return host_route(plan.gpu, plan.spec.direction);
 }
 
 bool took_part(const StreamRecord& stream) { return !stream.problem; }
@@ -79,7 +86,7 @@ std::optional<bool> verdict_on_data(const StreamRecord& stream) {
 
 Measurement describe(const CaseRecord& record, const StreamRecord& stream) {
   const StreamSpec& spec = stream.plan.spec;
-  CaseKey key{.route = host_route(stream.plan.gpu, spec.direction),
+  CaseKey key{.route = route_of(stream.plan),
               .memory = spec.host.memory,
               .pinning = stream.host.pinning,
               .engine = engine_of(spec.method),
@@ -89,7 +96,8 @@ Measurement describe(const CaseRecord& record, const StreamRecord& stream) {
   if (spec.buffer_slots > 1) key.span = spec.span();
   if (key.engine == Engine::staged) key.staging = spec.staging;
   for (const StreamRecord& other : record.streams) {
-    if (other.plan.gpu == stream.plan.gpu) {
+    if (other.plan.gpu == stream.plan.gpu ||
+        route_of(other.plan) == Route{key.route.to, key.route.from}) {
       key.bidirectional |= &other != &stream;
     } else if (took_part(other) && std::ranges::count(key.alongside, other.plan.gpu) == 0) {
       key.alongside.push_back(other.plan.gpu);

@@ -79,7 +79,9 @@ std::shared_ptr<CaseState> Runner::start(const Case& plan) {
     state->streams.push_back({.record = {.plan = stream}, .heartbeat = scheduler.now()});
     state->streams.back().record.plan.spec.shares_core =
         std::ranges::count(plan.streams, stream.core, &StreamPlan::core) > 1;
-    if (gpus_.at(stream.gpu).watched) state->watched.insert(stream.gpu);
+    for (const GpuIndex gpu : stream.gpus()) {
+      if (gpus_.at(gpu).watched) state->watched.insert(gpu);
+    }
   }
   state->unread = state->watched;
   for (const GpuIndex gpu : std::set(state->watched)) {
@@ -88,8 +90,12 @@ std::shared_ptr<CaseState> Runner::start(const Case& plan) {
     });
   }
   for (std::size_t position = 0; position < plan.streams.size(); ++position) {
-    scheduler.spawn([state, position, device = gpus_.at(plan.streams[position].gpu).device,
-                     numa = machine_->numa] { run_stream(state, position, *device, *numa); });
+    const StreamPlan& stream = plan.streams[position];
+    scheduler.spawn([state, position, device = streams_of(stream.gpu),
+                     peer = stream.spec.peer ? streams_of(stream.spec.peer->gpu) : nullptr,
+                     numa = machine_->numa] {
+      run_stream(state, position, *device, peer.get(), *numa);
+    });
   }
   return state;
 }

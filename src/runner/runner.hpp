@@ -22,6 +22,8 @@ class Runner {
   void add(const Gpu& gpu, std::shared_ptr<StreamFactory> device);
   CaseRecord run(const Case& plan, const Progress& progress = {});
 
+  std::shared_ptr<StreamFactory> streams_of(GpuIndex gpu) const { return gpus_.at(gpu).device; }
+
   // As seen in all cases so far.
   Link link_of(GpuIndex gpu) const { return gpus_.at(gpu).link_log.summary(); }
 

@@ -79,7 +79,9 @@ TransferConfig Session::transfer(Flow flow, Bytes size, Bytes capacity,
 }
 
 CaseRecord Session::execute_once(Case plan) {
-  std::erase_if(plan.streams, [this](const StreamPlan& stream) { return !usable(stream.gpu); });
+  std::erase_if(plan.streams, [this](const StreamPlan& stream) {
+    return !std::ranges::all_of(stream.gpus(), [this](GpuIndex gpu) { return usable(gpu); });
+  });
   for (StreamPlan& stream : plan.streams) {
     stream.api = card(stream.gpu).gpu.api;
     stream.spec.host_budget = host_budget_;
@@ -118,7 +120,8 @@ CaseResults Session::record(Sampled found, Purpose purpose) {
   const auto known_measurements = std::ssize(measurements_);
   if (const auto total = total_of(found)) {
     results.total = stats::estimate(found.together);
-    if (purpose == Purpose::reading) totals_.push_back(*total);
+    const bool of_host = !found.streams.front().key.route.between_gpus();
+    if (purpose == Purpose::reading && of_host) totals_.push_back(*total);
   }
   for (Measurement& measurement : found.streams) {
     const GpuIndex gpu = measurement.key.gpu();
@@ -144,6 +147,22 @@ void Session::look_for_other_users(const std::vector<GpuIndex>& gpus) {
   }
   for (const auto& [gpu, busy] : ask_bus(machine_, request_.timeout, thought_idle, &Bus::busy)) {
     if (busy) find_gpu(run_, gpu)->busy = true;
+  }
+}
+
+void Session::read_peer_links() {
+  std::vector<Gpu> gpus = run_.gpus;
+  std::erase_if(gpus, [this](const Gpu& gpu) { return !gpu.index || !usable(*gpu.index); });
+  for (auto& [index, links] : ask_bus(machine_, request_.timeout, gpus, &Bus::peer_links)) {
+    std::vector<PeerLink>& known = find_gpu(run_, index)->peer_links;
+    for (PeerLink& link : links) {
+      const auto before = std::ranges::find(known, link.number, &PeerLink::number);
+      if (before == known.end() || !before->error_total || !link.error_total) continue;
+      // A counter that went down was reset.
+      link.error_count = before->error_count.value_or(0) + *link.error_total -
+                         std::min(*link.error_total, *before->error_total);
+    }
+    known = std::move(links);
   }
 }
 
@@ -174,12 +193,25 @@ Run Session::answered(Answer answer) const {
   return run;
 }
 
+void Session::give_up(GpuIndex gpu) {
+  if (std::ranges::count(given_up_, gpu) == 0) given_up_.push_back(gpu);
+}
+
 void Session::give_up_failed(CaseRecord& record) {
   for (StreamRecord& stream : record.streams) {
     if (!stream.problem || !ends_gpu(stream.problem->kind)) continue;
-    Gpu& gpu = *find_gpu(run_, stream.plan.gpu);
     machine_.wedged = true;
-    if (std::ranges::count(given_up_, stream.plan.gpu) == 0) given_up_.push_back(stream.plan.gpu);
+    const auto ends = stream.plan.gpus();
+    // The path is at fault, and neither GPU. But behind a stuck copy, any call to either can hang.
+    if (stream.party == Party::direct_path) {
+      if (stream.problem->kind == ProblemKind::hung) {
+        for (const GpuIndex end : ends) give_up(end);
+      }
+      continue;
+    }
+    const GpuIndex at_fault = stream.party == Party::source ? ends.front() : ends.back();
+    Gpu& gpu = *find_gpu(run_, at_fault);
+    give_up(at_fault);
     // A GPU in exclusive mode, or with its memory full, refuses a second process. It is not lost.
     if (gpu.busy.value_or(false) && !stream.warmed_up &&
         stream.problem->kind == ProblemKind::lost) {
@@ -194,14 +226,17 @@ void Session::give_up_failed(CaseRecord& record) {
 // Loads the links that ran below their ability in this case. Says whether one then got faster.
 bool Session::wake_links(const CaseRecord& record) {
   Case wake{.label = "waking the link"};
-  for (const StreamRecord& stream : record.streams) {
-    const GpuIndex gpu = stream.plan.gpu;
-    const auto link = record.slowest_link.find(gpu);
-    if (stream.plan.spec.channel != 0 || stream.problem || link == record.slowest_link.end())
-      continue;
-    if (!diagnose::may_be_asleep(link->second)) continue;
-    if (awake_rates_.contains(gpu) && link->second.rate >= awake_rates_[gpu]) continue;
-    StreamSpec& spec = wake.streams.emplace_back(stream.plan).spec;
+  for (const auto& [gpu, link] : record.slowest_link) {
+    const auto stream = std::ranges::find_if(record.streams, [woken = gpu](const StreamRecord& one) {
+      return one.plan.spec.channel == 0 && std::ranges::count(one.plan.gpus(), woken) > 0;
+    });
+    if (stream == record.streams.end() || stream->problem) continue;
+    if (!diagnose::may_be_asleep(link)) continue;
+    if (awake_rates_.contains(gpu) && link.rate >= awake_rates_[gpu]) continue;
+    StreamPlan& plan = wake.streams.emplace_back(stream->plan);
+    StreamSpec& spec = plan.spec;
+    plan.gpu = gpu;
+    spec.peer.reset();
     spec.method = Method::wake;
     spec.direction = Direction::h2d;
     spec.size = std::min(spec.capacity, 4_MiB);

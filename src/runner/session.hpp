@@ -73,12 +73,18 @@ class Session {
 
   // Asks again whether other processes use these GPUs. A job may have started since the run did.
   void look_for_other_users(const std::vector<GpuIndex>& gpus);
+  // Reads every GPU's NVLinks or xGMI links into the run. A later call counts the errors since.
+  void read_peer_links();
+
+  std::shared_ptr<StreamFactory> streams_of(GpuIndex gpu) const { return runner_.streams_of(gpu); }
+
   // As seen so far, also while a case is running.
   Link link_of(GpuIndex gpu) const { return runner_.link_of(gpu); }
 
  private:
   void complete(Run& run, const std::vector<Measurement>& measurements) const;
   void give_up_failed(CaseRecord& record);
+  void give_up(GpuIndex gpu);
   bool wake_links(const CaseRecord& record);
   void report_state(const CaseRecord& record, bool ended);
   void report_progress(std::string_view activity, double of_case);

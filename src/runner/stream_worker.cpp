@@ -20,9 +20,9 @@ class StreamWorker {
   StreamWorker(std::shared_ptr<CaseState> state, std::size_t position)
       : state_(std::move(state)), scheduler_(*state_->scheduler), me_(state_->streams[position]) {}
 
-  void run(StreamFactory& device, const Numa& numa) {
+  void run(StreamFactory& device, StreamFactory* peer, const Numa& numa) {
     try {
-      work(device, numa);
+      work(device, peer, numa);
     } catch (const DeviceError& error) {
       fail({error.kind, error.what()});
     } catch (const std::bad_alloc&) {
@@ -35,14 +35,17 @@ class StreamWorker {
   }
 
  private:
-  void work(StreamFactory& device, const Numa& numa) {
+  void work(StreamFactory& device, StreamFactory* peer, const Numa& numa) {
     const StreamPlan& plan = me_.record.plan;
     if (!numa.bind_thread({&plan.core, 1})) {
       throw DeviceError(ProblemKind::unbound,
                         fmt::format("the kernel refused to bind a thread to core {}", plan.core));
     }
     if (plan.spec.host.node) numa.prefer_node(*plan.spec.host.node);
-    stream_ = device.open(plan.spec, [this] { beat(); });
+    const Heartbeat heartbeat = [this] { beat(); };
+    stream_ = peer == nullptr ? device.open(plan.spec, heartbeat)
+                              : device.open_to_peer(plan.spec, *peer, heartbeat,
+                                                    [this](Party party) { note_call(party); });
     beat();
     bool warm = false;
     while (!warm) warm = take_batch();
@@ -115,6 +118,11 @@ class StreamWorker {
     me_.heartbeat = scheduler_.now();
   }
 
+  void note_call(Party party) {
+    const auto lock = scheduler_.lock();
+    if (me_.phase != Phase::ended) me_.record.party = party;
+  }
+
   bool goes_on() {
     const auto lock = scheduler_.lock();
     return me_.phase == Phase::copying && !state_->stopped;
@@ -142,9 +150,9 @@ class StreamWorker {
 }  // namespace
 
 void run_stream(const std::shared_ptr<CaseState>& state, std::size_t position,
-                StreamFactory& device, const Numa& numa) {
+                StreamFactory& device, StreamFactory* peer, const Numa& numa) {
   const GpuUse::Scope working(*state->gpu_use, state->streams[position].record.plan.gpu);
-  StreamWorker(state, position).run(device, numa);
+  StreamWorker(state, position).run(device, peer, numa);
 }
 
 }  // namespace pcie_bandwidth::runner

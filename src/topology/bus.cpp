@@ -118,6 +118,10 @@ class SysfsBus final : public Bus {
     return nvml_.peer_status(from, to);
   }
 
+  std::optional<std::string> rocr_name(const PciAddress& gpu) const override {
+    return kfd_.rocr_name(gpu);
+  }
+
   std::vector<NetworkCard> network_cards() const override {
     const std::string database = read_id_database();
     std::vector<NetworkCard> cards;

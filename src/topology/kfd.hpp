@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "model/link.hpp"
@@ -19,6 +20,8 @@ class Kfd {
   std::optional<GpuUsers> users(const PciAddress& gpu) const;
 
   std::vector<PeerLink> xgmi_links(const PciAddress& gpu) const;
+
+  std::optional<std::string> rocr_name(const PciAddress& gpu) const;
 
   // Whether amdgpu is known to read this GPU's replay counter, rather than always give 0.
   bool counts_replays(const PciAddress& gpu) const;

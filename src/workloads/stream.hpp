@@ -24,6 +24,20 @@ enum class Method {
   round_trip,            // a soak's turn: one way, and the other way in the next batch
   round_trip_both_ways,  // a soak's turn in both directions at once
   wake,                  // copying and computing, to make an idle link speed up
+  // From one GPU to another.
+  direct_peer_copy,    // pushed by the source, with access enabled
+  staged_peer_copy,    // a chunk through pinned host memory, overlapping with the next
+  blocking_peer_copy,  // through pinned host memory, waited for at once
+};
+
+// A staged copy between GPUs has this many chunks on their way.
+inline constexpr unsigned peer_chunks = 4;
+
+// The far end of a stream between GPUs. It uses that GPU's channel 1.
+struct PeerEnd {
+  GpuIndex gpu{};
+  std::optional<NodeId> node;  // of the host memory that it is read back to
+  Bytes largest_chunk;         // of any case, so that they can share their host memory
 };
 
 struct HostMemory {
@@ -48,6 +62,7 @@ struct StreamSpec {
   HostMemory host;
   std::vector<CoreId> helper_cores;  // for threads that fill, check and stage
   Staging staging;
+  std::optional<PeerEnd> peer;
   unsigned transfers_per_turn = 1;  // round trips
   bool verify = true;
   bool shares_core = false;  // with another stream of the case; the runner sets it
@@ -94,11 +109,20 @@ class Stream {
 // Tells the runner that long untimed work is advancing. Any thread may call it.
 using Heartbeat = std::function<void()>;
 
+// Whom a stream between GPUs is calling, and so who is at fault if the call fails or hangs.
+enum class Party { source, destination, direct_path };
+using Calling = std::function<void(Party)>;
+
 // One GPU's streams. Makes the context at the first `open`, and keeps buffers for later streams.
 class StreamFactory {
  public:
   virtual ~StreamFactory() = default;
   virtual std::unique_ptr<Stream> open(const StreamSpec& spec, Heartbeat heartbeat) = 0;
+
+  // For these two, `peer` is a factory of the same class.
+  virtual bool can_access(StreamFactory& peer) = 0;
+  virtual std::unique_ptr<Stream> open_to_peer(const StreamSpec& spec, StreamFactory& peer,
+                                               Heartbeat heartbeat, Calling calling) = 0;
 };
 
 }  // namespace pcie_bandwidth

@@ -23,4 +23,11 @@ struct StreamResources {
   Lease<DeviceBuffer> device_buffer(Purpose purpose, Bytes size) const;
 };
 
+// The same for a stream from one GPU to another.
+struct PeerResources {
+  StreamResources source;
+  StreamResources destination;
+  Calling calling;
+};
+
 }  // namespace pcie_bandwidth::workloads

@@ -7,7 +7,6 @@
 namespace pcie_bandwidth::workloads {
 namespace {
 
-constexpr Bytes largest_read_back = 8_MiB;
 // In NVIDIA's driver 580, a fill that reaches 8 GiB into a buffer faults the GPU.
 constexpr Bytes largest_fill = 1_GiB;
 
@@ -75,7 +74,7 @@ void Transfer::poison_destination() {
 Checked Transfer::verify() {
   const bool to_host = spec_.direction == Direction::d2h;
   auto corruption =
-      to_host ? with_.work->check(host_->first(reached_), 0_B, pattern_) : check_device();
+      to_host ? with_.work->check(host_->first(reached_), 0_B, pattern_) : read_back_.check(device(), reached_, pattern_);
   if (corruption) {
     // Either side may be wrong, and the next stream must not inherit that.
     device_->filled = 0_B;
@@ -86,38 +85,6 @@ Checked Transfer::verify() {
   if (!to_host) device_->note(pattern_, reached_);
   if (reached_ >= host_->overwritten) host_->overwritten = 0_B;
   return {.intact = reached_};
-}
-
-// Two of them fit in what the budget leaves.
-Bytes Transfer::read_back_piece() const {
-  const Bytes piece = std::min(largest_read_back, in_whole_pages(spec_.capacity));
-  if (!spec_.host_budget) return piece;
-  const Bytes left =
-      *spec_.host_budget - std::min(*spec_.host_budget, with_.pool.host_memory_in_use());
-  return std::min(piece, page_size * std::max<std::uint64_t>(left / page_size / 2, 1));
-}
-
-// Reads back a piece at a time, and checks each while the next is on its way. A kernel would need
-// the runtime's compiler, which costs more time and memory than this.
-std::optional<Corruption> Transfer::check_device() {
-  const Bytes piece = read_back_piece();
-  read_back_ = with_.host_buffer(Purpose::read_back, spec_.host, piece * 2);
-  const auto fetch = [&](Bytes offset) {
-    const auto part = part_of(read_back_->bytes(), piece * (offset / piece % 2),
-                              std::min(piece, reached_ - offset));
-    part.front() = ~std::byte{pattern_.byte_at(offset)};  // it may hold these very bytes already
-    queue_.copy(Direction::d2h, device(), {offset, part});
-    queue_.flush();
-    return part;
-  };
-  auto coming = fetch(0_B);
-  for (Bytes offset; offset < reached_; offset += piece) {
-    queue_.finish();
-    const auto arrived = coming;
-    if (offset + piece < reached_) coming = fetch(offset + piece);
-    if (auto corruption = with_.work->check(arrived, offset, pattern_)) return corruption;
-  }
-  return std::nullopt;
 }
 
 // Whatever the stream's direction, the data went to the card and came back. The card's copy

@@ -2,6 +2,7 @@
 
 #include "workloads/batch_wait.hpp"
 #include "workloads/methods.hpp"
+#include "workloads/read_back.hpp"
 
 namespace pcie_bandwidth::workloads {
 
@@ -31,12 +32,10 @@ class Transfer : public Stream {
 
  private:
   void prepare_source();
-  Bytes read_back_piece() const;
-  std::optional<Corruption> check_device();
   std::optional<Direction> blame(Bytes offset);
 
   Lease<DeviceBuffer> device_;
-  Lease<HostBuffer> read_back_;
+  ReadBack read_back_{with_, queue_};
   DrainAtEnd drain_{queue_};
   const Pattern& pattern_ = host_->pattern;
   HostFacts facts_;

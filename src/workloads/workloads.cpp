@@ -27,6 +27,10 @@ auto opener_of(Method method) {
       return open_round_trip;
     case Method::wake:
       return open_wake;
+    case Method::direct_peer_copy:
+    case Method::staged_peer_copy:
+    case Method::blocking_peer_copy:
+      break;
   }
   throw std::logic_error("no such method");
 }
@@ -41,12 +45,29 @@ class GpuStreams : public StreamFactory {
         pool_(device.gpu.kind != GpuKind::discrete) {}
 
   std::unique_ptr<Stream> open(const StreamSpec& spec, Heartbeat heartbeat) override {
-    return opener_of(spec.method)(
-        {spec, *device_, capabilities_, channels_.at(spec.channel), pool_,
-         std::make_unique<HostWork>(*numa_, spec.helper_cores, std::move(heartbeat))});
+    return opener_of(spec.method)(resources(spec, std::move(heartbeat)));
+  }
+
+  bool can_access(StreamFactory& peer) override {
+    return device_->can_access(*static_cast<GpuStreams&>(peer).device_);
+  }
+
+  std::unique_ptr<Stream> open_to_peer(const StreamSpec& spec, StreamFactory& peer,
+                                       Heartbeat heartbeat, Calling calling) override {
+    StreamSpec far = spec;
+    far.channel = 1;
+    far.host.node = spec.peer.value().node;
+    return open_peer_copy({resources(spec, heartbeat),
+                           static_cast<GpuStreams&>(peer).resources(far, std::move(heartbeat)),
+                           std::move(calling)});
   }
 
  private:
+  StreamResources resources(const StreamSpec& spec, Heartbeat heartbeat) {
+    return {spec, *device_, capabilities_, channels_.at(spec.channel), pool_,
+            std::make_unique<HostWork>(*numa_, spec.helper_cores, std::move(heartbeat))};
+  }
+
   std::shared_ptr<const Numa> numa_;
   std::shared_ptr<Device> device_;
   Capabilities capabilities_;

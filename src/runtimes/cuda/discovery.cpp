@@ -59,6 +59,7 @@ RuntimeDevice runtime_device(int index) {
           .largest_buffer = *gpu.memory,
           .capabilities = {.batched_copies = cu.copy_batch_v1 || cu.copy_batch_v2,
                            .peer_copies = true,
+                           .pins_for_all_gpus = true,
                            .kernels_use_own_pages = pins_own_pages},
           .device = make_device(device)};
 }
