@@ -4,6 +4,7 @@
 #include <map>
 
 #include "commands/tune/command.hpp"
+#include "commands/tune/pytorch_advice.hpp"
 #include "formats/run/page.hpp"
 #include "formats/view/labels.hpp"
 
