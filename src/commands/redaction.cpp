@@ -128,7 +128,8 @@ class Identity {
   std::size_t length_to_remove(std::string_view text) const {
     const bool common = std::ranges::any_of(
         common_paths, [&](std::string_view path) { return text.starts_with(path); });
-    const std::size_t by_form = std::max(common ? 0 : length_of_path(text), length_of_identifier(text));
+    const std::size_t by_form =
+        std::max(common ? 0 : length_of_path(text), length_of_identifier(text));
     for (const std::string& secret : secrets_) {
       if (text.starts_with(secret) && ends_word(text, secret.size())) {
         return std::max(by_form, secret.size());

@@ -17,7 +17,7 @@ std::string without_identity(std::string_view text, const Run& run);
 // the order of reading, since a hash of a name like "node017" is soon guessed.
 class Aliases {
  public:
-  Run applied_to(const Run& run);                       // "host-1", "card-1"
+  Run applied_to(const Run& run);                // "host-1", "card-1"
   std::string of_file(const std::string& path);  // "file-1"
 
  private:

@@ -43,7 +43,8 @@ bool is_label(std::string_view line_start) {
   const std::string_view text = trimmed(line_start);
   return text.size() > 1 && text.ends_with(':') &&
          std::all_of(text.begin(), text.end() - 1, [](unsigned char letter) {
-           return std::isalnum(letter) != 0 || "-_.@"sv.find(static_cast<char>(letter)) != ""sv.npos;
+           return std::isalnum(letter) != 0 ||
+                  "-_.@"sv.find(static_cast<char>(letter)) != ""sv.npos;
          });
 }
 
@@ -72,7 +73,8 @@ std::optional<StreamPart> RunStream::read_part() {
   if (buffer_[at_] != '{') {
     open_arrays_ = 0;
     skip_other_text();
-    return StreamPart{.line = part_line_, .fault = "it is not a run that PCIeBandwidth saved as JSON"};
+    return StreamPart{.line = part_line_,
+                      .fault = "it is not a run that PCIeBandwidth saved as JSON"};
   }
   const std::size_t start = at_;
   part_start_ = forgotten_ + start;

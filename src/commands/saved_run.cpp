@@ -73,8 +73,9 @@ std::vector<Unreadable> read_runs(std::istream& input, const std::string& name,
       ++runs;
       bad_in_a_row = 0;
     } else if (++bad_in_a_row == most_bad_parts) {
-      faults.back() = {source, fmt::format("{} parts in a row are no runs, so the rest was not read",
-                                           most_bad_parts)};
+      faults.back() = {
+          source,
+          fmt::format("{} parts in a row are no runs, so the rest was not read", most_bad_parts)};
       break;
     }
   }

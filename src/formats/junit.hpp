@@ -41,8 +41,7 @@ void add_finding(TestCase& test, const Finding& finding, Severity failing);
 
 // `suite.cases` holds one case for each of `gpus`. A finding that concerns none of them, such as
 // too few GPUs, gets a case for the machine if it fails, and is a note if not.
-void add_findings(Suite& suite, const auto& findings, const auto& gpus,
-                  Severity failing) {
+void add_findings(Suite& suite, const auto& findings, const auto& gpus, Severity failing) {
   TestCase machine{.name = "machine"};
   for (const auto& finding : findings) {
     bool placed = false;

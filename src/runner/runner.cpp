@@ -91,11 +91,10 @@ std::shared_ptr<CaseState> Runner::start(const Case& plan) {
   }
   for (std::size_t position = 0; position < plan.streams.size(); ++position) {
     const StreamPlan& stream = plan.streams[position];
-    scheduler.spawn([state, position, device = streams_of(stream.gpu),
-                     peer = stream.spec.peer ? streams_of(stream.spec.peer->gpu) : nullptr,
-                     numa = machine_->numa] {
-      run_stream(state, position, *device, peer.get(), *numa);
-    });
+    scheduler.spawn(
+        [state, position, device = streams_of(stream.gpu),
+         peer = stream.spec.peer ? streams_of(stream.spec.peer->gpu) : nullptr,
+         numa = machine_->numa] { run_stream(state, position, *device, peer.get(), *numa); });
   }
   return state;
 }

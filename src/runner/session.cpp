@@ -227,9 +227,10 @@ void Session::give_up_failed(CaseRecord& record) {
 bool Session::wake_links(const CaseRecord& record) {
   Case wake{.label = "waking the link"};
   for (const auto& [gpu, link] : record.slowest_link) {
-    const auto stream = std::ranges::find_if(record.streams, [woken = gpu](const StreamRecord& one) {
-      return one.plan.spec.channel == 0 && std::ranges::count(one.plan.gpus(), woken) > 0;
-    });
+    const auto stream =
+        std::ranges::find_if(record.streams, [woken = gpu](const StreamRecord& one) {
+          return one.plan.spec.channel == 0 && std::ranges::count(one.plan.gpus(), woken) > 0;
+        });
     if (stream == record.streams.end() || stream->problem) continue;
     if (!diagnose::may_be_asleep(link)) continue;
     if (awake_rates_.contains(gpu) && link.rate >= awake_rates_[gpu]) continue;

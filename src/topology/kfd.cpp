@@ -79,16 +79,17 @@ std::vector<PeerLink> Kfd::xgmi_links(const PciAddress& gpu) const {
 
 // ROCm numbers the GPU nodes that it may read, and refuses a UUID that several partitions share.
 std::optional<std::string> Kfd::rocr_name(const PciAddress& gpu) const {
-  const auto number_of_node = [](const Path& node) { return parse_count(node.filename().string()); };
+  const auto number_of_node = [](const Path& node) {
+    return parse_count(node.filename().string());
+  };
   const auto own = nodes_at(gpu);
   if (own.empty()) return std::nullopt;
   const auto id = count_of(read_text(own.front() / "properties"), "unique_id").value_or(0);
   if (id != 0 && own.size() == 1) return fmt::format("GPU-{:016x}", id);
   const auto first = number_of_node(std::ranges::min(own, {}, number_of_node));
-  return std::to_string(
-      std::ranges::count_if(entries_of(root_ / "topology/nodes"), [&](const Path& node) {
-        return number_of_node(node) < first && card_of_node(node);
-      }));
+  return std::to_string(std::ranges::count_if(
+      entries_of(root_ / "topology/nodes"),
+      [&](const Path& node) { return number_of_node(node) < first && card_of_node(node); }));
 }
 
 bool Kfd::counts_replays(const PciAddress& gpu) const {

@@ -42,7 +42,9 @@ class DirectPeerCopy : public PeerTransfer {
 class HostRelay : public PeerTransfer {
  public:
   explicit HostRelay(PeerResources ends)
-      : PeerTransfer(std::move(ends)), host_(chunks_->bytes()), second_pin_(pin_for_destination()) {}
+      : PeerTransfer(std::move(ends)),
+        host_(chunks_->bytes()),
+        second_pin_(pin_for_destination()) {}
 
  protected:
   // Spoils the chunk first, since it may hold these very bytes from an earlier lap.

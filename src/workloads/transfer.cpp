@@ -73,8 +73,8 @@ void Transfer::poison_destination() {
 
 Checked Transfer::verify() {
   const bool to_host = spec_.direction == Direction::d2h;
-  auto corruption =
-      to_host ? with_.work->check(host_->first(reached_), 0_B, pattern_) : read_back_.check(device(), reached_, pattern_);
+  auto corruption = to_host ? with_.work->check(host_->first(reached_), 0_B, pattern_)
+                            : read_back_.check(device(), reached_, pattern_);
   if (corruption) {
     // Either side may be wrong, and the next stream must not inherit that.
     device_->filled = 0_B;

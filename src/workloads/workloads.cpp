@@ -64,8 +64,10 @@ class GpuStreams : public StreamFactory {
 
  private:
   StreamResources resources(const StreamSpec& spec, Heartbeat heartbeat) {
-    return {spec, *device_, capabilities_, channels_.at(spec.channel), pool_,
-            std::make_unique<HostWork>(*numa_, spec.helper_cores, std::move(heartbeat))};
+    return {
+        spec,          *device_,
+        capabilities_, channels_.at(spec.channel),
+        pool_,         std::make_unique<HostWork>(*numa_, spec.helper_cores, std::move(heartbeat))};
   }
 
   std::shared_ptr<const Numa> numa_;

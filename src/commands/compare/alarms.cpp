@@ -12,7 +12,8 @@ std::vector<Finding> new_alarms(const Run& before, const Run& after, const Renum
       });
     };
     if (alarm.gpus.empty()) {
-      return had([&](const Finding& old) { return old.gpus.empty() && old.device == alarm.device; });
+      return had(
+          [&](const Finding& old) { return old.gpus.empty() && old.device == alarm.device; });
     }
     return std::ranges::all_of(alarm.gpus, [&](GpuIndex gpu) {
       return had([&](const Finding& old) {
@@ -23,7 +24,8 @@ std::vector<Finding> new_alarms(const Run& before, const Run& after, const Renum
     });
   };
   std::vector<Finding> alarms = after.findings;
-  std::erase_if(alarms, [&](const Finding& one) { return one.severity == Severity::info || is_old(one); });
+  std::erase_if(alarms,
+                [&](const Finding& one) { return one.severity == Severity::info || is_old(one); });
   return alarms;
 }
 

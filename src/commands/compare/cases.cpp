@@ -42,7 +42,8 @@ std::string company_text(const Result& result, const Renumbering& renumbering) {
 // them. The rest is listed if it changed.
 std::string name_in(const Run& run, const Run& other, const Result& result,
                     const Renumbering& renumbering) {
-  if (gives_verdict(run) && gives_verdict(other)) return way_text(result) + api_text(result.key.api);
+  if (gives_verdict(run) && gives_verdict(other))
+    return way_text(result) + api_text(result.key.api);
   const auto either = [&](const auto& holds) { return holds(run) || holds(other); };
   std::string name = case_text(result) + api_text(result.key.api);
   const Placement& placement = result.key.placement;
@@ -75,7 +76,7 @@ Measured measured(const Result& result, std::string name, double drift) {
   if (result.rate > Rate{}) {
     transfer.figure = *result.rate;
     const bool jittery = result.key.memory == Memory::pageable ||
-                       Rate::of(result.key.size, shortest_steady_copy) < *result.rate;
+                         Rate::of(result.key.size, shortest_steady_copy) < *result.rate;
     transfer.speed = stats::estimate_of(result, jittery ? drift_of_jittery : drift);
   }
   return transfer;
@@ -96,7 +97,8 @@ Measured measured(const Latency& latency, const Gpu& gpu) {
   return wait;
 }
 
-// It is a case of the first of its GPUs, by the new run's numbers. Nothing if one has no number there.
+// It is a case of the first of its GPUs, by the new run's numbers. Nothing if one has no number
+// there.
 std::optional<Measured> measured(const Run& run, const OwnFigure& own, const Gpu& gpu,
                                  const Renumbering& renumbering) {
   Measured figure{.figure = own.estimate.median, .speed = own.estimate};
@@ -107,7 +109,8 @@ std::optional<Measured> measured(const Run& run, const OwnFigure& own, const Gpu
     if (!figure.doubt) figure.doubt = rate_doubt(run, *find_gpu(run, index));
   }
   if (!own.ordered) std::ranges::sort(gpus);
-  if (gpus.front() != renumbering.at(*gpu.index) || own.estimate.median <= Rate{}) return std::nullopt;
+  if (gpus.front() != renumbering.at(*gpu.index) || own.estimate.median <= Rate{})
+    return std::nullopt;
   figure.name = own.ordered ? fmt::format("{} to GPU {}", own.name, gpus.back())
                             : fmt::format("{} of GPUs {}", own.name, ranges_text(gpus));
   figure.name += api_text(gpu.api);

@@ -22,13 +22,15 @@ void set_tolerance(options::Options& to, std::string_view text) {
 Comparison compare_files(const options::Options& given) {
   const std::string& before = given.operands.at(0);
   const std::string& after = given.operands.at(1);
-  if (before == "-" && after == "-") throw BadRequest("only one of the runs can come from standard input");
+  if (before == "-" && after == "-")
+    throw BadRequest("only one of the runs can come from standard input");
   Aliases aliases;
   const auto read = [&](const std::string& path) {
     return given.redact ? aliases.applied_to(read_run(path)) : read_run(path);
   };
   const Run old_run = read(before);
-  Comparison comparison = compare(old_run, read(after), given.request.own.get<Tolerance>().fraction);
+  Comparison comparison =
+      compare(old_run, read(after), given.request.own.get<Tolerance>().fraction);
   comparison.before.file = given.redact ? aliases.of_file(before) : before;
   comparison.after.file = given.redact ? aliases.of_file(after) : after;
   const bool has_cases =

@@ -38,7 +38,8 @@ std::vector<Change> changes_between(const Run& before, const Run& after) {
   list_change(changes, "host", before.host.name, after.host.name);
   list_change(changes, "cpu", before.host.cpu, after.host.cpu);
   list_change(changes, "kernel", before.host.kernel, after.host.kernel);
-  if (before.host.bios && after.host.bios) list_change(changes, "BIOS", before.host.bios, after.host.bios);
+  if (before.host.bios && after.host.bios)
+    list_change(changes, "BIOS", before.host.bios, after.host.bios);
   list_change(changes, "program version", before.host.program_version, after.host.program_version);
   list_change(changes, "command", before.command, after.command);
   if (before.verdict && after.verdict) {

@@ -14,7 +14,8 @@ std::string to_string(const Change& change) {
 }
 
 bool concerns(const Finding& finding, const ComparedGpu& gpu) {
-  const bool in_old_run_only = gpu.presence == Presence::left_out || (gpu.presence == Presence::gone && gpu.changes.empty());
+  const bool in_old_run_only =
+      gpu.presence == Presence::left_out || (gpu.presence == Presence::gone && gpu.changes.empty());
   if (finding.gpus.empty() || in_old_run_only) return gpu.pci && finding.device == gpu.pci;
   return std::ranges::count(finding.gpus, gpu.index) > 0;
 }
@@ -25,7 +26,8 @@ bool is_regression(const ComparedGpu& gpu) {
 }
 
 bool is_regression(const Comparison& comparison) {
-  return !comparison.findings.empty() || std::ranges::any_of(comparison.gpus, [](const auto& gpu) { return is_regression(gpu); });
+  return !comparison.findings.empty() ||
+         std::ranges::any_of(comparison.gpus, [](const auto& gpu) { return is_regression(gpu); });
 }
 
 }  // namespace pcie_bandwidth

@@ -84,7 +84,7 @@ struct Comparison {
   bool operator==(const Comparison&) const = default;
 };
 
-bool is_regression(const ComparedGpu& gpu);  // a case got worse, or it has gone
+bool is_regression(const ComparedGpu& gpu);        // a case got worse, or it has gone
 bool is_regression(const Comparison& comparison);  // that, or there is a new finding
 
 // A GPU that has gone keeps its old index, which another may have in the new run.

@@ -17,10 +17,11 @@ void add_case(prometheus::Metrics& metrics, const prometheus::Labels& gpu,
 
 void ComparisonDocument::metrics(prometheus::Metrics& metrics) const {
   const prometheus::Labels labels = prometheus::Labels().with("host", comparison_.after.host);
-  metrics.set({"compare_regression", "1 if a case got worse, a GPU has gone, or a finding is new."}, labels,
-              is_regression(comparison_));
+  metrics.set({"compare_regression", "1 if a case got worse, a GPU has gone, or a finding is new."},
+              labels, is_regression(comparison_));
   for (const Finding& finding : comparison_.findings) {
-    metrics.set({"compare_new_finding", "1 for each new warning or failure."}, with_finding(labels, finding), 1);
+    metrics.set({"compare_new_finding", "1 for each new warning or failure."},
+                with_finding(labels, finding), 1);
   }
   for (const ComparedGpu& gpu : comparison_.gpus) {
     const prometheus::Labels of_gpu = with_gpu(labels, gpu);

@@ -88,7 +88,8 @@ Notice conclusion_of(const Comparison& comparison) {
   std::size_t gone = 0;
   for (const ComparedGpu& gpu : comparison.gpus) {
     for (const ComparedCase& compared : gpu.cases) ++outcomes[compared.outcome];
-    const bool has_finding = std::ranges::any_of(comparison.findings, [&](const Finding& one) { return concerns(one, gpu); });
+    const bool has_finding = std::ranges::any_of(
+        comparison.findings, [&](const Finding& one) { return concerns(one, gpu); });
     if (is_regression(gpu) || has_finding) regressed.push_back(label_of(gpu));
     if (gpu.presence == Presence::gone) ++gone;
   }
@@ -102,8 +103,10 @@ Notice conclusion_of(const Comparison& comparison) {
   std::vector<std::string> codes;
   for (const Finding& finding : comparison.findings) add_once(codes, name_text(finding.code));
   if (is_regression(comparison)) {
-    return {"WORSE", Tone::bad, joined({"A regression", listed(regressed)}, " on "),
-            joined({codes.empty() ? "" : "New: " + listed(codes) + '.', counts.empty() ? "" : detail}, " ")};
+    return {
+        "WORSE", Tone::bad, joined({"A regression", listed(regressed)}, " on "),
+        joined({codes.empty() ? "" : "New: " + listed(codes) + '.', counts.empty() ? "" : detail},
+               " ")};
   }
   if (outcomes.contains(Outcome::inconclusive)) {
     return {"INCONCLUSIVE", Tone::warn, "No regression was shown, and none is ruled out", detail};

@@ -23,7 +23,7 @@ std::vector<Finding> new_alarms(const Run& before, const Run& after, const Renum
 struct Measured {
   std::string name;
   std::optional<Figure> figure;
-  std::vector<Rate> speeds;  // the samples, such that more is better
+  std::vector<Rate> speeds;              // the samples, such that more is better
   std::optional<stats::Estimate> speed;  // allowing for what unchanged runs differ by
   bool corrupt = false;
   std::optional<std::string_view> doubt;

@@ -24,7 +24,8 @@ void compare_version(std::vector<FleetHost>& hosts, const char* what,
   versions.close();
   for (FleetHost& host : hosts) {
     const auto usual = host.*version ? versions.majority(key_of(host)) : std::nullopt;
-    if (usual && host.*version != usual) host.differences.push_back({what, *(host.*version), *usual});
+    if (usual && host.*version != usual)
+      host.differences.push_back({what, *(host.*version), *usual});
   }
 }
 

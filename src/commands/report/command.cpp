@@ -80,7 +80,8 @@ class Gathering {
 Demands demands_of(const Context& context, Gathering& gathering) {
   const options::Options& options = context.options();
   const auto& given = options.request.own.get<ReportOptions>();
-  if (given.tolerance && !given.reference) throw BadRequest("report takes --tolerance only with --reference");
+  if (given.tolerance && !given.reference)
+    throw BadRequest("report takes --tolerance only with --reference");
   if (given.reference == "-" && std::ranges::count(options.operands, "-") > 0) {
     throw BadRequest("standard input cannot be both the reference and the runs to report");
   }
@@ -106,7 +107,8 @@ ExitStatus execute_report(Context& context) {
   const options::Options& options = context.options();
   Gathering gathering(context);
   const Demands demands = demands_of(context, gathering);
-  const bool is_gate = demands.strict || options.request.own.get<ReportOptions>() != ReportOptions{};
+  const bool is_gate =
+      demands.strict || options.request.own.get<ReportOptions>() != ReportOptions{};
   std::vector<Unreadable> unreadable;
   Story story;
   auto digests = gathering.read(options.operands, unreadable, story);

@@ -38,7 +38,9 @@ std::vector<FindingCode> codes_in_row(const FleetHost& host, const FleetGpu* gpu
 
 csv::Row fleet_row(const Fleet& fleet, const FleetHost& host, const FleetGpu* gpu,
                    const std::vector<std::string>& notes) {
-  const auto if_dated = [&](auto time) { return host.name.empty() ? std::nullopt : std::optional(time); };
+  const auto if_dated = [&](auto time) {
+    return host.name.empty() ? std::nullopt : std::optional(time);
+  };
   return csv::Row()
       .add("host", host.name)
       .add("time", if_dated(host.time))

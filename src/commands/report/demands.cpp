@@ -19,9 +19,9 @@ void warn_if_stale(FleetHost& host, Duration max_age, std::chrono::sys_seconds n
   const auto limit = std::chrono::floor<std::chrono::seconds>(max_age);
   Finding finding{.code = FindingCode::stale_result, .severity = Severity::warn};
   if (now - host.measured > limit) {
-    finding.message =
-        fmt::format("Its result dates from {}, {} ago, but --max-age allows {}.",
-                    formats::utc_text(host.measured), age_text(now - host.measured), age_text(limit));
+    finding.message = fmt::format("Its result dates from {}, {} ago, but --max-age allows {}.",
+                                  formats::utc_text(host.measured), age_text(now - host.measured),
+                                  age_text(limit));
     finding.action = "Run `check` on this host again, and see why its recurring check has stopped.";
   } else if (host.time - now > clock_skew) {
     finding.message = fmt::format("Its result is dated {}, in the future, so its age is unknown.",

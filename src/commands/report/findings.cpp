@@ -42,7 +42,8 @@ void add_card_details(Finding& finding, const FleetGpu& gpu) {
        gpu.part_number ? "part number " + *gpu.part_number : "",
        gpu.vbios ? "VBIOS " + *gpu.vbios : ""},
       "; ");
-  if (!facts.empty()) finding.message += fmt::format(" Details of {}: {}.", subject_for(gpu), facts);
+  if (!facts.empty())
+    finding.message += fmt::format(" Details of {}: {}.", subject_for(gpu), facts);
 }
 
 }  // namespace

@@ -44,7 +44,8 @@ void conclude(FleetHost& host) {
   for (const HostFinding& finding : host.findings) {
     worsen(verdict_for(finding));
     for (FleetGpu& gpu : host.gpus) {
-      if (gpu.verdict && concerns(finding, gpu)) gpu.verdict = std::max(*gpu.verdict, verdict_for(finding));
+      if (gpu.verdict && concerns(finding, gpu))
+        gpu.verdict = std::max(*gpu.verdict, verdict_for(finding));
     }
   }
   for (const FleetGpu& gpu : host.gpus) worsen(gpu.verdict);
@@ -133,7 +134,8 @@ void note_differences(Fleet& fleet) {
   std::size_t count = 0;
   for (const auto& [difference, names] : hosts) {
     if (count++ == most_notes) {
-      fleet.notes.push_back(fmt::format("Other versions that differ: {}.", hosts.size() - most_notes));
+      fleet.notes.push_back(
+          fmt::format("Other versions that differ: {}.", hosts.size() - most_notes));
       break;
     }
     fleet.notes.push_back(fmt::format("The {} is {} on {}, but {} on most hosts of that build.",

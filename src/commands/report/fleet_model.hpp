@@ -72,7 +72,7 @@ inline Place place_of(const FleetGpu& gpu) { return {gpu.pci, gpu.pci ? std::nul
 
 // Its `gpus` are the indexes of the run that made it, which another run may give to other cards.
 struct HostFinding : Finding {
-  std::vector<Place> places;  // empty if it is about the whole machine
+  std::vector<Place> places;                     // empty if it is about the whole machine
   std::optional<std::chrono::sys_seconds> time;  // of its run; the report's own have none
   bool operator==(const HostFinding&) const = default;
 };

@@ -13,7 +13,9 @@ namespace {
 
 std::string figure_text(std::optional<Rate> rate) { return rate ? shown(rate) : not_applicable; }
 
-std::string host_text(const FleetHost& host) { return host.name + (host.complete ? "" : " (incomplete)"); }
+std::string host_text(const FleetHost& host) {
+  return host.name + (host.complete ? "" : " (incomplete)");
+}
 
 Table hosts_table(const Fleet& fleet) {
   Table table{{{"Host", Content::prose},
@@ -83,28 +85,32 @@ Table gpus_table(const FleetHost& host) {
 Facts facts_of(const FleetHost& host) {
   const auto version = [&](const std::string& what, const std::optional<std::string>& value) {
     const auto odd = std::ranges::find(host.differences, what, &Difference::what);
-    return Fact{capitalised(what), odd == host.differences.end() ? value.value_or("")
+    return Fact{capitalised(what), odd == host.differences.end()
+                                       ? value.value_or("")
                                        : fmt::format("{} (most have {})", odd->value, odd->usual)};
   };
   std::vector<std::string> models;
   models.reserve(host.rows.size());
-  for (const FleetRow& row : host.rows) models.push_back(fmt::format("{} × {}", row.count, row.model));
+  for (const FleetRow& row : host.rows)
+    models.push_back(fmt::format("{} × {}", row.count, row.model));
   const std::size_t older = std::max<std::size_t>(host.files.size(), 1) - 1;
-  Facts facts{{{"Not a pass", host.verdict > Verdict::ungraded ? "" : joined(host.ungraded_because, " ")},
-               {"Measured", minute_text(host.measured) + " UTC"},
-               {"GPUs", listed(models)},
-               {"Server", host.model.value_or("")},
-               {"Board", host.board.value_or("")},
-               version("BIOS", host.bios),
-               {"CPU", host.cpu.value_or("")},
-               version("kernel", host.kernel),
-               version("driver", host.driver),
-               {"From", joined({host.files.empty() ? "" : host.files.front(),
-                                older > 0 ? counted(older, "older run") : ""},
-                               " and ")}}};
+  Facts facts{
+      {{"Not a pass", host.verdict > Verdict::ungraded ? "" : joined(host.ungraded_because, " ")},
+       {"Measured", minute_text(host.measured) + " UTC"},
+       {"GPUs", listed(models)},
+       {"Server", host.model.value_or("")},
+       {"Board", host.board.value_or("")},
+       version("BIOS", host.bios),
+       {"CPU", host.cpu.value_or("")},
+       version("kernel", host.kernel),
+       version("driver", host.driver),
+       {"From", joined({host.files.empty() ? "" : host.files.front(),
+                        older > 0 ? counted(older, "older run") : ""},
+                       " and ")}}};
   for (const FleetFigure& figure : host.figures) {
     if (figure.ordered && !figure.outlier) continue;  // there is one for every pair
-    facts.items.push_back({fmt::format("{}, {}", figure.name, gpus_text(figure)), to_string(figure.rate)});
+    facts.items.push_back(
+        {fmt::format("{}, {}", figure.name, gpus_text(figure)), to_string(figure.rate)});
   }
   std::erase_if(facts.items, [](const Fact& fact) { return fact.value.empty(); });
   return facts;
@@ -142,7 +148,8 @@ std::vector<Notice> notices_of(const FleetHost& host) {
       told.device.reset();
       if (other->direction != told.direction) told.direction.reset();
     }
-    if (findings.size() > 1) told.message += fmt::format(" It has {} more of this kind.", findings.size() - 1);
+    if (findings.size() > 1)
+      told.message += fmt::format(" It has {} more of this kind.", findings.size() - 1);
     Notice& notice = notices.emplace_back(notice_of(told, host.name));
     notice.tested += ", " + date_text(findings.front()->time.value_or(host.measured));
   }

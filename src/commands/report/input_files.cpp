@@ -68,7 +68,8 @@ class InputList {
       if (!entry->path().filename().string().starts_with('.')) entries.push_back(*entry);
     }
     if (error) faults.push_back({folder, lower_case(error.message())});
-    std::ranges::sort(entries, {}, [](const auto& entry) -> auto& { return entry.path().native(); });
+    std::ranges::sort(entries, {},
+                      [](const auto& entry) -> auto& { return entry.path().native(); });
     bool found = false;
     for (const fs::directory_entry& entry : entries) {
       std::error_code unknown;
@@ -78,7 +79,8 @@ class InputList {
         faults.push_back({entry.path(), "it is a link to nothing"});
       } else if (is_named_like_a_result(entry) && !entry.is_other(unknown)) {
         // The shell has just emptied the file that standard output goes to.
-        if (is_new(entry) && id_of(entry) != standard_output_) files.push_back({entry.path(), true});
+        if (is_new(entry) && id_of(entry) != standard_output_)
+          files.push_back({entry.path(), true});
         found = true;
       }
     }
@@ -94,7 +96,8 @@ using RunMark = std::tuple<std::string, std::chrono::sys_seconds, std::optional<
 RunMark mark_of(const Run& run) { return {run.host.run_id, run.host.time, run.verdict}; }
 
 // A summary, or the copy that `report` made while the folder held only one run.
-bool is_earlier_output(const std::string& file, const std::map<RunMark, std::set<std::string>>& read) {
+bool is_earlier_output(const std::string& file,
+                       const std::map<RunMark, std::set<std::string>>& read) {
   bool is_copy = true;
   const auto faults = read_runs(file, [&](const Run& run, const std::string& /*source*/) {
     const auto hosts = read.find(mark_of(run));
@@ -130,7 +133,8 @@ std::vector<Unreadable> read_inputs(const Context& context, const std::vector<st
   for (const std::string& output : outputs) {
     if (!is_earlier_output(output, read)) refuse_to_overwrite(context, output);
   }
-  if (read.empty() && list.faults.empty()) list.faults.push_back({inputs.front(), "it holds no saved run"});
+  if (read.empty() && list.faults.empty())
+    list.faults.push_back({inputs.front(), "it holds no saved run"});
   return std::move(list.faults);
 }
 

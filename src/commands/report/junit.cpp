@@ -18,14 +18,16 @@ TestCase fleet_case(const FleetHost& host, const FleetGpu& gpu, Status if_ungrad
 
 Suite host_suite(const Fleet& fleet, const FleetHost& host) {
   const Status if_ungraded = fleet.strict ? Status::failed : Status::skipped;
-  const bool is_stale = std::ranges::count(host.findings, FindingCode::stale_result, &Finding::code) > 0;
+  const bool is_stale =
+      std::ranges::count(host.findings, FindingCode::stale_result, &Finding::code) > 0;
   Suite suite{host.name, Command::report, host.time};
   for (const FleetGpu& gpu : host.gpus) suite.cases.push_back(fleet_case(host, gpu, if_ungraded));
   add_findings(suite, host.findings, host.gpus,
                host.outlier || is_stale || fleet.strict ? Severity::warn : Severity::fail);
   // Whatever keeps the host from passing must show in some case.
   const Status due = host.verdict == Verdict::fail ? Status::failed : if_ungraded;
-  const bool is_shown = std::ranges::any_of(suite.cases, [&](const TestCase& test) { return test.status >= due; });
+  const bool is_shown =
+      std::ranges::any_of(suite.cases, [&](const TestCase& test) { return test.status >= due; });
   const bool is_excused = host.verdict == Verdict::warn && !fleet.strict;
   if (host.verdict != Verdict::pass && !is_shown && !is_excused) {
     suite.cases.push_back({"machine", due, "it did not pass", host.ungraded_because});
@@ -47,7 +49,8 @@ std::vector<Suite> suites_of(const Fleet& fleet) {
     suites.insert(suites.begin(), std::move(results));
   }
   if (!suites.empty()) {
-    suites.front().notes.insert(suites.front().notes.begin(), fleet.notes.begin(), fleet.notes.end());
+    suites.front().notes.insert(suites.front().notes.begin(), fleet.notes.begin(),
+                                fleet.notes.end());
   }
   return suites;
 }

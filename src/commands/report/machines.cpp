@@ -36,7 +36,8 @@ std::vector<Related> joined_by_cards(std::span<const RunDigest> runs) {
     }
   }
   std::map<std::size_t, std::size_t> positions;
-  for (const auto& [card, run] : holders) positions.try_emplace(root_in(parents, run), positions.size());
+  for (const auto& [card, run] : holders)
+    positions.try_emplace(root_in(parents, run), positions.size());
   std::vector<Related> sets(positions.size());
   for (std::size_t run = 0; run < runs.size(); ++run) {
     const auto position = positions.find(root_in(parents, run));
@@ -79,7 +80,9 @@ std::vector<History> machines_among(std::span<const RunDigest> runs) {
   // Runs that name no card could be of any of several machines, so then they stand apart.
   const std::size_t home = machines.size() == 1 ? 0 : machines.size();
   for (const RunDigest& run : runs) {
-    if (std::ranges::any_of(run.sightings, [](const Sighting& one) { return one.card.has_value(); })) continue;
+    if (std::ranges::any_of(run.sightings,
+                            [](const Sighting& one) { return one.card.has_value(); }))
+      continue;
     machines.resize(home + 1);
     machines[home].push_back(&run);
   }

@@ -83,7 +83,8 @@ class Merger {
 
   FleetHost host() && {
     std::erase_if(slots_, [&](const Slot& slot) {
-      return slot.state == Slot::State::moved && !has_finding(slot, [](FindingCode) { return true; });
+      return slot.state == Slot::State::moved &&
+             !has_finding(slot, [](FindingCode) { return true; });
     });
     count_gpus();
     date_results();
@@ -113,7 +114,8 @@ class Merger {
   void add_verdict(const RunDigest& run) {
     std::optional<Verdict> explained;
     for (const FleetGpu& gpu : run.host.gpus) explained = std::max(explained, gpu.verdict);
-    for (const Finding& alarm : run.host.findings) explained = std::max(explained, {verdict_for(alarm)});
+    for (const Finding& alarm : run.host.findings)
+      explained = std::max(explained, {verdict_for(alarm)});
     if (run.host.verdict > explained && !later_.overrule(run, {}, *run.host.verdict)) {
       host_.verdict = std::max(host_.verdict, run.host.verdict);
     }
@@ -188,7 +190,8 @@ class Merger {
   void date_results() {
     host_.measured = host_.time;
     for (const Slot& slot : slots_) {
-      host_.measured = std::min(host_.measured, slot.graded.value_or(slot.measured.value_or(host_.time)));
+      host_.measured =
+          std::min(host_.measured, slot.graded.value_or(slot.measured.value_or(host_.time)));
     }
   }
 
@@ -197,7 +200,8 @@ class Merger {
     const auto says_so = [](FindingCode code) {
       return code == FindingCode::gpu_missing || code == FindingCode::gpu_lost;
     };
-    if (!gone || !slot.last_offered || slot.gpu.kind != GpuKind::discrete || has_finding(slot, says_so)) {
+    if (!gone || !slot.last_offered || slot.gpu.kind != GpuKind::discrete ||
+        has_finding(slot, says_so)) {
       return;
     }
     const std::string where = slot.gpu.pci ? " at " + to_string(*slot.gpu.pci) : "";

@@ -22,7 +22,8 @@ void add_host(prometheus::Metrics& metrics, const FleetHost& host) {
   metrics.set({"fleet_gpus", "Cards that the drivers offer."}, labels, host.gpu_count);
   metrics.set({"fleet_run_timestamp_seconds", "When the host's latest run began."}, labels,
               host.time);
-  metrics.set({"fleet_measured_timestamp_seconds", "The oldest of the GPUs' latest results."}, labels, host.measured);
+  metrics.set({"fleet_measured_timestamp_seconds", "The oldest of the GPUs' latest results."},
+              labels, host.measured);
   for (const FleetFigure& figure : host.figures) {
     metrics.set({"fleet_figure_bytes_per_second", "A rate of several GPUs, such as their total."},
                 labels.with("figure", figure.name).with("gpus", gpus_text(figure)), figure.rate);
@@ -43,7 +44,8 @@ void add_host(prometheus::Metrics& metrics, const FleetHost& host) {
 
 void FleetDocument::metrics(prometheus::Metrics& metrics) const {
   for (const FleetHost& host : fleet_.hosts) add_host(metrics, host);
-  metrics.set_state({"report_verdict", "1 for the whole fleet's verdict."}, {}, "verdict", fleet_.verdict);
+  metrics.set_state({"report_verdict", "1 for the whole fleet's verdict."}, {}, "verdict",
+                    fleet_.verdict);
   for (const Finding& finding : fleet_.findings) {
     metrics.set(finding_metric, with_finding(prometheus::Labels().with("host", ""), finding), 1);
   }

@@ -108,7 +108,8 @@ void add_fleet_findings(Page& page, const Fleet& fleet) {
   for (std::size_t at = most_fleet_notices; at < fleet.unreadable.size(); ++at) {
     others.push_back(fleet.unreadable[at].source);
   }
-  if (!others.empty()) add(page.findings, Paragraph{"Also unreadable: " + commands::some_of(others) + '.'});
+  if (!others.empty())
+    add(page.findings, Paragraph{"Also unreadable: " + commands::some_of(others) + '.'});
 }
 
 // In a large fleet, each of the worst hosts gets its worst finding, and the others are counted.
@@ -133,7 +134,8 @@ void add_news(Page& page, const Fleet& fleet) {
   Bullets counts;
   for (const auto& [code, hosts] : others) {
     counts.items.push_back(fmt::format("{} on {}: {}.", name_of(code),
-                                       counted(hosts.size(), "more host"), commands::some_of(hosts)));
+                                       counted(hosts.size(), "more host"),
+                                       commands::some_of(hosts)));
   }
   add(page.findings, std::move(counts));
 }
@@ -157,7 +159,8 @@ void add_reasons(Page& page, const Fleet& fleet) {
   std::size_t count = 0;
   for (const auto& [reason, names] : hosts) {
     if (++count > most_reasons) break;
-    add(page.findings, Notice{"INFO", Tone::quiet, "not-graded: " + commands::some_of(names), std::string(reason)});
+    add(page.findings, Notice{"INFO", Tone::quiet, "not-graded: " + commands::some_of(names),
+                              std::string(reason)});
   }
 }
 
@@ -171,13 +174,15 @@ Block conclusion_of(const Fleet& fleet) {
     by_verdict[host.verdict.value_or(Verdict::ungraded)].push_back(host.name);
   }
   if (!fleet.verdict && !fleet.strict) {
-    return Paragraph{fleet.hosts.size() > 1 ? "No host was found to stand out from its peers." : ""};
+    return Paragraph{fleet.hosts.size() > 1 ? "No host was found to stand out from its peers."
+                                            : ""};
   }
   std::vector<std::string> sentences{
       hosts_sentence("Failed", by_verdict[Verdict::fail]),
       hosts_sentence("With a warning", by_verdict[Verdict::warn]),
       hosts_sentence("Not graded", by_verdict[Verdict::ungraded]),
-      fleet.unreadable.empty() ? "" : counted(fleet.unreadable.size(), "input") + " could not be read.",
+      fleet.unreadable.empty() ? ""
+                               : counted(fleet.unreadable.size(), "input") + " could not be read.",
       fleet.findings.size() > fleet.unreadable.size() ? "Hosts are missing." : "",
       fleet.reference ? fmt::format("The reference is {}.", *fleet.reference) : ""};
   if (fleet.strict && fleet.verdict != Verdict::pass && fleet.verdict != Verdict::fail) {
@@ -191,7 +196,8 @@ Block conclusion_of(const Fleet& fleet) {
 
 std::string dates_of(const Fleet& fleet) {
   if (fleet.hosts.empty()) return {};
-  const auto first = date_text(std::ranges::min_element(fleet.hosts, {}, &FleetHost::measured)->measured);
+  const auto first =
+      date_text(std::ranges::min_element(fleet.hosts, {}, &FleetHost::measured)->measured);
   const auto last = date_text(std::ranges::max_element(fleet.hosts, {}, &FleetHost::time)->time);
   return first == last ? first : first + " to " + last;
 }
@@ -208,7 +214,8 @@ void add_overview(Page& page, const Fleet& fleet) {
   Blocks& part = is_large(fleet) ? page.appendix : page.body;
   add(part, Heading{"Hosts, worst first"});
   add(part, hosts_of(fleet));
-  if (is_large(fleet)) page.hint = "For every host, and what to do next, add -o fleet.html or -f markdown.";
+  if (is_large(fleet))
+    page.hint = "For every host, and what to do next, add -o fleet.html or -f markdown.";
 }
 
 Page page_of(const Fleet& fleet, const commands::Story* story) {

@@ -59,7 +59,7 @@ std::vector<DraftFinding> findings_of_shortfalls(FleetHost& host,
                                                  const std::vector<Shortfall>& shortfalls);
 DraftFinding finding_of_figures(FleetHost& host, const std::vector<FigureShortfall>& shortfalls);
 
-std::string subject_for(const FleetGpu& gpu);               // "GPU 3"
+std::string subject_for(const FleetGpu& gpu);                // "GPU 3"
 std::string some_of(const std::vector<std::string>& names);  // "a, b, c and 12 more"
 
 inline Verdict verdict_for(const Finding& alarm) {

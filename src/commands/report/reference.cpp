@@ -49,7 +49,10 @@ std::map<Place, FleetGpu*> counterparts(const FleetHost& reference, FleetHost& h
 class ReferenceCheck {
  public:
   ReferenceCheck(const FleetHost& reference, double tolerance, FleetHost& host)
-      : reference_(reference), tolerance_(tolerance), host_(host), pairs_(counterparts(reference, host)) {}
+      : reference_(reference),
+        tolerance_(tolerance),
+        host_(host),
+        pairs_(counterparts(reference, host)) {}
 
   void run() {
     check_count();
@@ -63,7 +66,8 @@ class ReferenceCheck {
       }
     }
     fail_links();
-    for (auto& [gpus, finding] : findings_of_shortfalls(host_, slow)) fail(gpus, std::move(finding));
+    for (auto& [gpus, finding] : findings_of_shortfalls(host_, slow))
+      fail(gpus, std::move(finding));
     check_figures();
     explain("It has nothing like these of the reference's figures", lacking_);
     explain("These are below the reference, but not beyond doubt", doubtful_);
@@ -83,7 +87,8 @@ class ReferenceCheck {
         fmt::format("{}: {}.", opening, some_of({names.begin(), names.end()})));
   }
 
-  bool is_below(const stats::Estimate& ours, const stats::Estimate& theirs, const std::string& name) {
+  bool is_below(const stats::Estimate& ours, const stats::Estimate& theirs,
+                const std::string& name) {
     if (stats::compare(ours, theirs, tolerance_) == stats::Relation::below) return true;
     if (ours.median < theirs.median * (1 - tolerance_)) doubtful_.insert(name);
     return false;
@@ -128,8 +133,9 @@ class ReferenceCheck {
     if (!rate || !rate->trusted || conditions_of(*rate) != conditions_of(*mark)) {
       lacking_.insert(name);
     } else if (is_below(estimate_in(*rate), estimate_in(*mark), name)) {
-      const bool cache_explains = mark->may_be_cached && !rate->may_be_cached &&
-                                  mark->rate / rate->rate <= diagnose::threshold::most_gain_from_cache;
+      const bool cache_explains =
+          mark->may_be_cached && !rate->may_be_cached &&
+          mark->rate / rate->rate <= diagnose::threshold::most_gain_from_cache;
       if (cache_explains) {
         doubtful_.insert(name + " (the reference's buffer may have stayed in the CPU's cache)");
       } else {
@@ -181,7 +187,8 @@ FleetHost reference_of(std::vector<RunDigest> digests) {
     throw BadRequest(fmt::format("it holds runs of {} machines, not of one", fleet.hosts.size()));
   }
   FleetHost& host = fleet.hosts.front();
-  if (host.verdict == Verdict::fail) throw BadRequest("that machine failed; choose one that passed");
+  if (host.verdict == Verdict::fail)
+    throw BadRequest("that machine failed; choose one that passed");
   if (!host.complete) throw BadRequest("its run was cut short");
   const auto has_mark = [](const FleetGpu& gpu) {
     return (gpu.h2d && gpu.h2d->trusted) || (gpu.d2h && gpu.d2h->trusted);

@@ -50,7 +50,8 @@ void Story::add(const std::string& host, Run run) {
     if (std::tie(same->host.time, same->verdict) >= std::tie(run.host.time, run.verdict)) return;
     runs_.erase(same);
   }
-  const auto older = std::ranges::find_if(runs_, [&](const Run& kept) { return kept.host.time < run.host.time; });
+  const auto older =
+      std::ranges::find_if(runs_, [&](const Run& kept) { return kept.host.time < run.host.time; });
   runs_.insert(older, std::move(run));
   if (runs_.size() > most_runs_in_full) runs_.pop_back();
 }
@@ -77,7 +78,8 @@ formats::view::Table Story::history() const {
 void Story::tell(formats::view::Page& page) const {
   namespace view = formats::view;
   view::add(page.body, view::Heading{lines_.size() > most_history_lines
-                                         ? fmt::format("The latest {} of {} runs", most_history_lines, lines_.size())
+                                         ? fmt::format("The latest {} of {} runs",
+                                                       most_history_lines, lines_.size())
                                          : "Its runs, newest first"});
   view::add(page.body, history());
   for (const Run& run : runs_) {

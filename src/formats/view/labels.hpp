@@ -65,7 +65,9 @@ Notice notice_of(const Finding& finding, std::string_view place = {});
 
 // Advice that was just given is not repeated.
 void add_notice(Page& page, Notice notice);
-inline void add_finding(Page& page, const Finding& finding) { add_notice(page, notice_of(finding)); }
+inline void add_finding(Page& page, const Finding& finding) {
+  add_notice(page, notice_of(finding));
+}
 
 void add_notes(Page& page, const std::vector<std::string>& notes);
 

@@ -114,7 +114,8 @@ std::string markdown_of(const Folds& folds) {
   for (std::size_t position = 0; position < folds.count; ++position) {
     const Fold fold = folds.fold(position);
     if (fold.notices.empty()) continue;
-    text += fmt::format("\n<details>\n<summary>{}: {}</summary>\n", xml_text(fold.title), xml_text(fold.label.text));
+    text += fmt::format("\n<details>\n<summary>{}: {}</summary>\n", xml_text(fold.title),
+                        xml_text(fold.label.text));
     for (const Notice& notice : fold.notices) text += '\n' + markdown_of(notice);
     if (!fold.table.rows.empty()) text += '\n' + markdown_of(fold.table);
     text += fmt::format("\n{}\n</details>\n", markdown_of(fold.facts));

@@ -123,7 +123,7 @@ struct Page {
   Blocks body;
   Blocks findings;
   Blocks conclusion;
-  Blocks appendix;  // the machine, for a reader who is not sitting at it
+  Blocks appendix;   // the machine, for a reader who is not sitting at it
   std::string hint;  // for a terminal, which leaves the appendix out: how to see it
 };
 

@@ -112,7 +112,8 @@ std::string terminal_text(const Page& page, const Style& style) {
   terminal.draw(Heading{joined({page.title, page.date}, ", ")});
   Blocks hint;
   add(hint, Paragraph{page.hint, Tone::quiet});
-  for (const Blocks* part : {&page.notes, &page.body, &page.findings, &std::as_const(hint), &page.conclusion}) {
+  for (const Blocks* part :
+       {&page.notes, &page.body, &page.findings, &std::as_const(hint), &page.conclusion}) {
     terminal.write(*part);
   }
   return std::move(terminal).text();
