@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <utility>
 #include "commands/run_document.hpp"
 #include "commands/table.hpp"
 #include "formats/text_editor.hpp"

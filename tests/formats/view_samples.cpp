@@ -216,7 +216,7 @@ Fleet fleet(unsigned hosts) {
                          .verdict = Verdict::pass});
     group.rates.insert(group.rates.end(), number == 0 ? 7 : 8, gb_s(24.7 + 1.0 * number / hosts));
   }
-  all.hosts[0].findings = {degraded()};
+  all.hosts[0].findings = {{degraded(), {}, {}}};
   all.hosts[0].outlier = true;
   all.hosts[0].verdict = Verdict::fail;
   all.groups = {group};

@@ -144,6 +144,13 @@ class SimulatedDevice : public StreamFactory {
     return std::make_unique<SimulatedStream>(world_, gpu_, spec);
   }
 
+  bool can_access(StreamFactory& /*peer*/) override { return false; }
+
+  std::unique_ptr<Stream> open_to_peer(const StreamSpec& spec, StreamFactory& /*peer*/,
+                                       Heartbeat heartbeat, Calling /*calling*/) override {
+    return open(spec, std::move(heartbeat));
+  }
+
  private:
   Simulation& world_;
   unsigned gpu_;

@@ -12,7 +12,7 @@ constexpr std::chrono::seconds clock_skew = std::chrono::minutes(10);
 
 std::string age_text(std::chrono::seconds age) {
   const auto days = std::chrono::floor<std::chrono::days>(age).count();
-  return days >= 2 ? fmt::format("{} days", days) : to_string(Duration(age));
+  return days >= 2 ? fmt::format("{} days", days) : pcie_bandwidth::to_string(Duration(age));
 }
 
 void warn_if_stale(FleetHost& host, Duration max_age, std::chrono::sys_seconds now) {

@@ -62,7 +62,8 @@ std::optional<Verdict> verdict_of(const Fleet& fleet) {
   std::optional<Verdict> worst;
   for (const Finding& finding : fleet.findings) worst = std::max(worst, {verdict_for(finding)});
   for (const FleetHost& host : fleet.hosts) worst = std::max(worst, host.verdict);
-  const bool all_graded = std::ranges::count(fleet.hosts, std::nullopt, &FleetHost::verdict) == 0;
+  const bool all_graded = std::ranges::all_of(
+      fleet.hosts, [](const FleetHost& host) { return host.verdict.has_value(); });
   return worst == Verdict::pass && !all_graded ? Verdict::ungraded : worst;
 }
 

@@ -169,7 +169,7 @@ struct Fleet {
   std::vector<FleetGroup> groups;  // by model, conditions and direction
   std::vector<FigureGroup> figure_groups;
   std::vector<ModelTuning> tunings;
-  std::vector<Unreadable> unreadable;
+  std::vector<commands::Unreadable> unreadable;
   std::vector<Finding> findings;  // about no host: one for each of `unreadable`, then any others
   std::optional<std::string> reference;  // the name of the known-good host
   bool strict = false;

@@ -22,6 +22,7 @@ void describe(Fields& field, Corruption& corruption);
 void describe(Fields& field, CaseKey& key);
 void describe(Fields& field, Measurement& measurement);
 void describe(Fields& field, Result& result);
+void describe(Fields& field, Total& total);
 void describe(Fields& field, Latency& latency);
 void describe(Fields& field, RateRange& range);
 void describe(Fields& field, TimelinePoint& point);
