@@ -203,6 +203,9 @@ class Invocation final : public commands::Context {
     machine.host = stamped(topology::describe_host(*machine.numa));
     machine.bus = topology::open_bus(options_.sysfs, machine.host.nodes);
     machine.discover = [api = request.api] { return runtimes::discover(api); };
+    if (command_.prefers_cuda && !request.api) {
+      machine.discover = runtimes::discover_preferring_cuda;
+    }
     machine.streams_on = [numa = machine.numa](const RuntimeDevice& device) {
       return workloads::streams_on(device, numa);
     };

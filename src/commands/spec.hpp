@@ -42,6 +42,7 @@ struct CommandSpec {
 
   CommandTraits traits;
   bool times_kernels = false;  // even without --engine kernel
+  bool prefers_cuda = false;   // without --api, CUDA drives every card that it offers
   ExitStatus (*execute)(Context&) = run_and_publish;
   // These serve `run_and_publish`.
   bool takes_turns = false;          // with the others on its host that do
