@@ -42,6 +42,14 @@ class OpenFile {
   int descriptor_;
 };
 
+// Until its folder is on the disk, a freeze brings the old file back. Not every folder allows this.
+void sync_folder_of(const fs::path& file) {
+  const int folder = open((file.parent_path() / ".").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (folder < 0) return;
+  fsync(folder);
+  close(folder);
+}
+
 // A new file beside the target, under a name that neither `report` nor node_exporter reads.
 class Draft {
  public:
@@ -65,6 +73,7 @@ class Draft {
     // A bad link can freeze the machine, and a rename may reach the disk before the data does.
     checked(fsync(file_.descriptor()));
     fs::rename(path_, target_);
+    sync_folder_of(target_);
   }
 
  private:

@@ -81,8 +81,7 @@ bool is_stopped(int stat_file) {
       raise(SIGSTOP);
       state.stopped_with_parent = false;
     }
-    // An OpenCL compiler takes this signal over, and does not hand it on as it does the faults.
-    if (state.fatal_signal == 0) catch_crash(SIGABRT, nullptr);
+    catch_aborts_again();
     // A driver that hangs with the address space locked freezes every thread that allocates. This
     // call then blocks too, and the heartbeat ends.
     unsigned char resident = 0;
@@ -91,6 +90,10 @@ bool is_stopped(int stat_file) {
 }
 
 }  // namespace
+
+void catch_aborts_again() {
+  if (state_for_handler->fatal_signal == 0) catch_crash(SIGABRT, nullptr);
+}
 
 void attach_to_parent(const Inheritance& inherited, std::function<void()> interrupt) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);

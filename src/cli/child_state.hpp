@@ -34,4 +34,8 @@ struct Inheritance {
 // the parent's other files. Starts a thread for that, which also calls `interrupt`.
 void attach_to_parent(const Inheritance& inherited, std::function<void()> interrupt);
 
+// An OpenCL compiler takes SIGABRT over, and does not hand it on as it does the faults. That thread
+// calls this at each heartbeat.
+void catch_aborts_again();
+
 }  // namespace pcie_bandwidth::cli

@@ -17,9 +17,28 @@
 #include "model/errors.hpp"
 #include "model/text.hpp"
 
-namespace pcie_bandwidth::runner {
+// The messages that are no part of a saved result.
+namespace pcie_bandwidth::formats {
 
-static void describe(formats::Fields& field, Additions& additions) {
+static void describe(Fields& field, GpuStatus& status) {
+  field("gpu", status.gpu);
+  field("pci", status.pci);
+  field("link", status.link);
+  field("max_link", status.max_link);
+  field("h2d", status.h2d);
+  field("d2h", status.d2h);
+  field("errors", status.errors);
+  field("state", status.state);
+  field("failing", status.failing);
+}
+
+static void describe(Fields& field, LiveView& view) {
+  field("gpus", view.gpus);
+  field("events", view.events);
+  field("footer", view.footer);
+}
+
+static void describe(Fields& field, runner::Additions& additions) {
   field("measurements", additions.measurements);
   field("totals", additions.totals);
   field("latencies", additions.latencies);
@@ -27,7 +46,7 @@ static void describe(formats::Fields& field, Additions& additions) {
   field("notes", additions.notes);
 }
 
-}  // namespace pcie_bandwidth::runner
+}  // namespace pcie_bandwidth::formats
 
 namespace pcie_bandwidth::cli {
 namespace {
@@ -73,7 +92,17 @@ runner::Outcome IsolatedRun::run(const runner::Observer& observer) {
       ended_early_ = true;
       return ended_by(*ending);
     }
-    if (auto outcome = take(std::get<Message>(std::move(event)), observer)) return *outcome;
+    Message message = std::get<Message>(std::move(event));
+    if (message.kind == MessageKind::bad_request) throw BadRequest(message.text);
+    try {
+      if (auto outcome = take(std::move(message), observer)) return *outcome;
+    } catch (const BadRequest& error) {
+      ended_early_ = true;
+      return stopped_by(fmt::format(
+          "the measuring process sent a result that cannot be read ({}), which is a bug in this "
+          "program",
+          error.what()));
+    }
   }
 }
 
@@ -121,7 +150,10 @@ void IsolatedRun::serve(runner::Machine machine, const Channel& parent) const {
 
 runner::Observer IsolatedRun::observer_for(const Channel& parent) const {
   runner::Observer observer;
-  observer.snapshot = [&](const Run& run) { parent.send(MessageKind::snapshot, json_of(run)); };
+  observer.snapshot = [&](const Run& run) {
+    catch_aborts_again();  // the drivers have started by the time that a GPU is listed
+    parent.send(MessageKind::snapshot, json_of(run));
+  };
   observer.added = [&](const runner::Additions& additions) {
     parent.send(MessageKind::additions, json::to_text(additions));
   };
@@ -134,6 +166,9 @@ runner::Observer IsolatedRun::observer_for(const Channel& parent) const {
   };
   if (!plan_.saves) observer.checkpoint = observer.snapshot;
   if (!plan_.shows_progress) return observer;
+  observer.gpus = [&](std::vector<GpuStatus> gpus) {
+    parent.send(MessageKind::statuses, json::to_text(LiveView{.gpus = std::move(gpus)}));
+  };
   observer.progress = [&](std::string_view activity, double done) {
     parent.send(MessageKind::progress, activity,
                 static_cast<std::uint32_t>(std::clamp(done, 0.0, 1.0) * parts_of_whole));
@@ -146,6 +181,9 @@ std::optional<runner::Outcome> IsolatedRun::take(Message message,
   switch (message.kind) {
     case MessageKind::progress:
       observer.progress(message.text, message.number / parts_of_whole);
+      break;
+    case MessageKind::statuses:
+      observer.gpus(json::from_text<LiveView>(message.text).gpus);
       break;
     case MessageKind::checkpoint:
       observer.checkpoint(commands::parse_run(message.text));
@@ -165,7 +203,6 @@ std::optional<runner::Outcome> IsolatedRun::take(Message message,
     case MessageKind::result:
       return runner::Outcome{commands::parse_run(message.text)};
     case MessageKind::bad_request:
-      throw BadRequest(message.text);
     case MessageKind::obstacle:
       return stopped_by(std::move(message.text));
   }

@@ -28,7 +28,7 @@ class IsolatedRun {
   explicit IsolatedRun(Plan plan) : plan_(std::move(plan)) {}
 
   // Call it once, after `block_signals`, while this process has one thread. It watches for signals.
-  // Of the observer, only `progress` and `checkpoint` are called. Throws BadRequest.
+  // Of the observer, only `progress`, `gpus` and `checkpoint` are called. Throws BadRequest.
   runner::Outcome run(const runner::Observer& observer);
 
   // Waits a few seconds at most for the child to let go of the GPUs. Says what went wrong in that.

@@ -26,9 +26,6 @@ namespace {
 using commands::ExitStatus;
 using CommandLine = std::vector<std::string>;
 
-// How many times --timeout a check waits for its turn.
-constexpr int turn_timeouts = 2;
-
 // The one place where errors become messages and statuses.
 ExitStatus guarded(const std::function<ExitStatus()>& work) {
   try {
@@ -103,6 +100,8 @@ class Invocation final : public commands::Context {
     found_no_gpu_ = outcome.obstacle && std::ranges::none_of(outcome.run.gpus, [](const Gpu& gpu) {
                       return gpu.index.has_value();
                     });
+    // Under a tight limit on open files, the result needs the turn's.
+    if (found_no_gpu_) turn_.reset();
     return outcome;
   }
 
@@ -212,7 +211,7 @@ class Invocation final : public commands::Context {
   }
 
   void take_turn() {
-    const Duration patience = turn_timeouts * options_.request.timeout;
+    const Duration patience = options_.request.timeout;
     turn_.emplace(options_.sysfs, patience, [&] {
       if (isatty(STDERR_FILENO) == 0) return;
       complain(fmt::format("waiting for another check on this host to end, for {} at most",

@@ -153,15 +153,25 @@ void require_a_device(const Inventory& inventory, const Host& host, const Reques
 std::vector<std::size_t> choose_cards(const Inventory& inventory, const Request& request) {
   std::vector<Gpu> gpus(inventory.cards.size());
   std::ranges::transform(inventory.cards, gpus.begin(), &RuntimeDevice::gpu);
-  try {
-    return choose_gpus(gpus, request);
-  } catch (const BadRequest& error) {
-    const auto lost = absent_with(
-        inventory, [](const auto& fault) { return fault == UnavailableFault::off_bus; });
-    if (lost.empty()) throw;
-    throw CannotProceed(fmt::format("{}. The card at {} has fallen off the bus", error.what(),
-                                    to_string(lost.front().pci.value())));
+  return choose_gpus(gpus, request);
+}
+
+std::optional<std::string> cards_missed(const Inventory& inventory, const Host& host,
+                                        const Request& request) {
+  for (const Gpu& gpu : inventory.absent) {
+    if (!gpu.pci) continue;
+    const UnavailableReason& why = gpu.unavailable.value();
+    if (why.fault == UnavailableFault::off_bus)
+      return fmt::format("The card at {} has fallen off the bus", to_string(*gpu.pci));
+    if (std::ranges::count(request.gpus, GpuChoice(*gpu.pci)) > 0) {
+      return fmt::format("The card at {} is unavailable: {}. {}", to_string(*gpu.pci), why.reason,
+                         why.remedy);
+    }
   }
+  const auto expected = request.expectations.gpu_count;
+  if (!host.gpu_count || host.gpu_count >= expected) return std::nullopt;
+  return fmt::format("This machine offers {} of the {} GPUs that --expect-gpus demands",
+                     *host.gpu_count, *expected);
 }
 
 }  // namespace pcie_bandwidth::runner

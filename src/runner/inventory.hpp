@@ -28,8 +28,12 @@ void require_a_device(const Inventory& inventory, const Host& host, const Reques
 // Throws BadRequest.
 std::vector<std::size_t> choose_gpus(const std::vector<Gpu>& gpus, const Request& request);
 
-// The same among the inventory's cards. If one has fallen off the bus, a -g that names no card may
-// have been right until then, so that throws CannotProceed.
+// The same among the inventory's cards.
 std::vector<std::size_t> choose_cards(const Inventory& inventory, const Request& request);
+
+// A sentence on the cards that the request counts on and the machine lacks. Their loss can make a
+// request wrong that was right until then.
+std::optional<std::string> cards_missed(const Inventory& inventory, const Host& host,
+                                        const Request& request);
 
 }  // namespace pcie_bandwidth::runner

@@ -66,11 +66,30 @@ void add_absent_gpus(const Inventory& inventory, Run& run) {
   }
 }
 
-std::vector<std::size_t> choose_or_explain(const Request& request, const Observer& observer,
-                                           const Inventory& inventory, Run run) {
+struct Chosen {
+  std::vector<std::size_t> positions;  // in the inventory
+  std::vector<RuntimeDevice> cards;
+  std::vector<GpuBinding> bindings;
+};
+
+Chosen choose_and_bind(const Request& request, const Inventory& inventory, const Host& host) {
+  require_a_device(inventory, host, request);
   try {
-    require_a_device(inventory, run.host, request);
-    return choose_cards(inventory, request);
+    Chosen chosen{.positions = choose_cards(inventory, request)};
+    for (const std::size_t at : chosen.positions) chosen.cards.push_back(inventory.cards[at]);
+    chosen.bindings = bind_gpus(host.nodes, gpus_of(chosen.cards), request);
+    return chosen;
+  } catch (const BadRequest& error) {
+    const auto missed = cards_missed(inventory, host, request);
+    if (!missed) throw;
+    throw CannotProceed(fmt::format("{}. {}", error.what(), *missed));
+  }
+}
+
+Chosen choose_or_explain(const Request& request, const Observer& observer,
+                         const Inventory& inventory, Run run) {
+  try {
+    return choose_and_bind(request, inventory, run.host);
   } catch (const CannotProceed&) {
     add_absent_gpus(inventory, run);
     // The driver that failed is the reason, so a guess at another would mislead.
@@ -84,12 +103,8 @@ std::vector<std::size_t> choose_or_explain(const Request& request, const Observe
 
 void measure_chosen(const Request& request, Machine& machine, const Observer& observer,
                     const Inventory& inventory, const Measure& measure, Run& run) {
-  const auto chosen = choose_or_explain(request, observer, inventory, run);
-  std::vector<RuntimeDevice> cards;
-  cards.reserve(chosen.size());
-  for (const std::size_t position : chosen) cards.push_back(inventory.cards[position]);
+  auto [chosen, cards, bindings] = choose_or_explain(request, observer, inventory, run);
   run.gpus = gpus_of(cards);
-  auto bindings = bind_gpus(run.host.nodes, run.gpus, request);
   for (std::size_t position = 0; inventory.has_gpu() && position < inventory.cards.size();
        ++position) {
     if (std::ranges::count(chosen, position) == 0)

@@ -1,18 +1,14 @@
 """A CUDA driver that is old, incomplete or failing."""
 
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from common import SMALL, assert_refused, gpus
+from in_turn import SHORTEST, SHORTEST_SOAK, assert_failure_handled, occasions, strike_in_turn
 
 from fake_machine import Cuda, Fail, FailCopy, Gpu, Machine
 from fake_machine.installation import Installation
 from fake_machine.paths import LIBRARIES
-
-CAUSE = "failed with CUDA_ERROR_UNKNOWN"
-# Copies so large that a sample is one of them, which makes every run's calls the same.
-SHORTEST = ("--min-size", "1M", "-s", "1", "-i", "1", "-d", "h2d,d2h")
 
 
 @pytest.fixture
@@ -20,36 +16,15 @@ def api():
     return "cuda"
 
 
-def assert_handled(outcome):
-    if outcome.status == 3:
-        assert len(outcome.stderr.splitlines()) == 1 and CAUSE in outcome.stderr, outcome
-        return
-    assert outcome.status in (0, 1), outcome
-    lost = outcome.all("findings", code="gpu-lost")
-    assert bool(lost) == (outcome.status == 1), outcome
-    assert all(CAUSE in finding["message"] for finding in lost), outcome
-    assert outcome.all("findings", code="data-corruption") == [], outcome
-    for record in outcome.json["results"] + outcome.json["latencies"]:
-        assert record["verified"] or record["problem"], outcome
-
-
 @pytest.mark.parametrize("arguments, most", [
     (SHORTEST, 100), ((*SHORTEST, "--engine", "kernel", "--pinning", "driver"), 1),
-    (("soak", "--duration", "0.1", "--allow", "slow-transfer"), 1)])
+    (SHORTEST_SOAK, 1)])
 def test_each_call_fails_in_turn(run, measure, arguments, most):
-    def attempt(occasion):
-        function, nth = occasion
-        outcome = run(Machine(Gpu(), faults=[Fail(function, nth=nth)]), *arguments, "-f", "json")
-        assert_handled(outcome)
-        # How often a function is called can depend on timing.
-        assert outcome.counters("fault") or outcome.ledger[f"call {function}"] < nth > 1
-
-    calls = measure(gpus(1), *arguments).counters("call")
-    occasions = [(function, nth) for function, count in calls.items()
-                 for nth in sorted({*range(1, min(count, most) + 1), count})
-                 if most > 1 or not function.startswith(("cuDevice", "cuDriver", "cuInit"))]
-    with ThreadPoolExecutor(3) as pool:
-        assert len(list(pool.map(attempt, occasions))) > 10
+    faults = [Fail(function, nth=nth)
+              for function, nth in occasions(measure(gpus(1), *arguments), most)
+              if most > 1 or not function.startswith(("cuDevice", "cuDriver", "cuInit"))]
+    for outcome in strike_in_turn(run, arguments, faults):
+        assert_failure_handled(outcome, "failed with CUDA_ERROR_UNKNOWN")
 
 
 @pytest.mark.parametrize("machine, phrases", [
@@ -101,7 +76,7 @@ def test_a_sticky_fault_of_the_card_is_a_loss(measure, fault, cause):
     (Fail("cuMemAlloc", onwards=True, error=2), "CUDA_ERROR_OUT_OF_MEMORY")])
 def test_other_errors_neither_blame_the_card_nor_pass_it(measure, fault, cause):
     outcome = measure(gpus(1, faults=[fault]), "check", status=3)
-    assert outcome.all("findings", severity="fail") == []
+    assert outcome.alarms() == [("not-measured", "fail")]
     assert outcome.one("gpus")["failure"] is None and outcome.one("gpus")["verdict"] != "pass"
     assert cause in outcome.stderr
 

@@ -1,19 +1,21 @@
 """Interrupted runs keep what they measured."""
 
+import os
+import select
 import signal
 import time
 
 import pytest
 from common import MIB, gpus
 
-from fake_machine import Hang, validate
+from fake_machine import Flip, Hang, validate
 
 # Each size takes twice as long as the last; all of them, minutes.
 LONG_RUN = ("--min-size", "1M", "--max-size", "64M", "-i", "100")
 
 
 @pytest.mark.parametrize("signals", [
-    [signal.SIGINT], [signal.SIGTERM], [signal.SIGTERM, signal.SIGTERM]])
+    [signal.SIGINT], [signal.SIGTERM], [signal.SIGHUP], [signal.SIGTERM, signal.SIGTERM]])
 def test_what_was_measured_is_written(start, tmp_path, signals):
     process = start(gpus(1), *LONG_RUN, "-f", "json", "-o", "run.json")
     process.wait_for_ledger("bytes 0 h2d", at_least=130 * MIB)
@@ -61,3 +63,43 @@ def test_a_later_signal_ends_a_run_that_is_stuck(start, function):
     time.sleep(1.5)
     process.send_signal(signal.SIGINT)
     assert process.wait().status == 130
+
+
+def test_a_dropped_terminal_loses_no_corruption(start, tmp_path):
+    ours, theirs = os.openpty()
+    process = start(gpus(1, faults=[Flip("d2h", after=0.1, onwards=True)]), "soak", "--duration",
+                    "1h", "-o", "soak.json", stdout=theirs, stderr=theirs)
+    process.wait_for_ledger("fault", at_least=20)
+    os.close(theirs)
+    os.close(ours)
+    process.send_signal(signal.SIGHUP)
+    assert process.wait().status == 129
+    saved = validate((tmp_path / "soak.json").read_text())
+    assert (saved["verdict"], saved["findings"][0]["code"]) == ("fail", "data-corruption")
+
+
+def test_under_nohup_a_hangup_changes_nothing(start):
+    process = start(gpus(1), "--min-size", "1M", "-i", "50", "-f", "json", wrapper=["nohup"])
+    process.wait_for_ledger("bytes")
+    os.kill(process.child(), signal.SIGHUP)
+    process.send_signal(signal.SIGHUP)
+    outcome = process.wait()
+    assert (outcome.status, outcome.json["complete"]) == (0, True), outcome
+
+
+def test_a_signal_to_the_process_that_the_driver_lists_ends_the_run(start):
+    process = start(gpus(1), *LONG_RUN, "-f", "json")
+    process.wait_for_ledger("bytes")
+    os.kill(process.child(), signal.SIGTERM)
+    outcome = process.wait()
+    assert (outcome.status, outcome.json["complete"], outcome.alarms()) == (143, False, [])
+
+
+def test_a_killed_run_leaves_no_process(start):
+    process = start(gpus(1, faults=[Hang("clFinish")]), *LONG_RUN, "--timeout", "1h")
+    process.wait_for_ledger("fault")
+    child = os.pidfd_open(process.child())
+    process.kill()
+    ended, _, _ = select.select([child], [], [], 60)
+    os.close(child)
+    assert ended

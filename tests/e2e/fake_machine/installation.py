@@ -77,6 +77,9 @@ class Installation:
         configuration = Configuration(machine, self.tree, self._cuda, self._api)
         file.write_text(json.dumps(configuration.document(self._ledger)))
         pocl_devices = max(sum(gpu.in_opencl for gpu in configuration.played) - other_devices, 1)
+        if any(fault["action"] == "segfault" for fault in configuration.faults):
+            for name in ("ASAN_OPTIONS", "TSAN_OPTIONS"):  # their reports are slow, and expected
+                self.environment[name] = f"{self.environment.get(name, '')}:handle_segv=0"
         if self._cuda:
             self._cuda.install(file.parent / "cuda")
             self.environment["LD_LIBRARY_PATH"] = f"{file.parent / 'cuda'}:{LIBRARIES}"

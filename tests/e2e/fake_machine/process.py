@@ -1,7 +1,10 @@
+import contextlib
+import re
 import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 from .installation import POCL, Installation
 from .outcome import Outcome
@@ -29,6 +32,19 @@ class Process:
     def running(self):
         return self._popen.poll() is None
 
+    def child(self):
+        """The number of the process that measures."""
+        for status in Path("/proc").glob("[0-9]*/status"):
+            with contextlib.suppress(OSError):  # it has ended
+                if f"\nPPid:\t{self.pid}\n" in status.read_text(errors="replace"):
+                    return int(status.parent.name)
+        raise ProcessLookupError
+
+    def open_files(self):
+        with contextlib.suppress(FileNotFoundError):  # one was closed meanwhile
+            return [link.readlink() for link in Path(f"/proc/{self.pid}/fd").iterdir()]
+        return []
+
     def wait_until(self, condition):
         deadline = time.monotonic() + self._patience
         while not condition():
@@ -48,6 +64,8 @@ class Process:
                           self.installation.ledger(), addresses)
         # A failing test then shows all of it; pytest cuts an assertion's message short.
         sys.stderr.write(outcome.stderr)
+        # The child's exit status is not the program's, so a sanitizer's verdict shows only here.
+        assert not re.search(r"SUMMARY: \w+Sanitizer|: runtime error: ", outcome.stderr)
         outcome.validate_documents(self._cwd)
         return outcome
 
