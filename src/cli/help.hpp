@@ -25,8 +25,9 @@ struct ExitStatusSpec {
 inline constexpr std::array exit_status_table{
     ExitStatusSpec{"0", "Measured, and nothing failed."},
     ExitStatusSpec{"1",
-                   "check, soak and watch: a failing finding. Other measuring commands: corrupt "
-                   "data, or a lost or hung GPU. compare: a regression."},
+                   "A failing finding in check, soak, peers or watch; with --strict, any verdict "
+                   "but pass. Otherwise corrupt data, a lost or hung GPU, or a regression in "
+                   "compare."},
     ExitStatusSpec{"2",
                    "The request is wrong: a bad option or file, no such GPU or core, or sizes that "
                    "cannot fit."},

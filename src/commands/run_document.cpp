@@ -26,11 +26,11 @@ void RunDocument::fields(formats::Fields& field) const {
 formats::view::Page RunDocument::page() const {
   using namespace formats::view;
   Page page = run_page(run_, spec_.is_default ? "" : std::string(name_of(run_.command)));
-  spec_.output.page(page, run_);
   if (!spec_.output.page_shows_gpus) {
     add(page.appendix, topology_tree(run_));
     add_gpu_details(page.appendix, run_);
   }
+  spec_.output.page(page, run_);
   return page;
 }
 

@@ -12,14 +12,16 @@ constexpr std::string_view page =
 .nh
 .ad l
 .SH NAME
-PCIeBandwidth \- measure and explain transfer rates between host memory and GPUs
+PCIeBandwidth \- measure and explain transfer rates to, from and between GPUs
 .SH SYNOPSIS
 .B PCIeBandwidth
 .RI [ COMMAND ]
 .RI [ OPTIONS ]
 .SH DESCRIPTION
-Measures, through OpenCL or CUDA, how fast data moves between host memory and GPUs, then says what the rate
-should have been, what holds it back, and what to do.
+Measures, through OpenCL or CUDA, how fast data moves to, from and between GPUs, then says what
+the rate should have been, what limits it, and what to do.
+To test a machine, start with
+.BR "PCIeBandwidth check" .
 It needs no root and changes no setting of the machine.
 .PP
 Results go to standard output; progress, notes and errors to standard error.
@@ -37,7 +39,10 @@ The format of standard output when \-f is not given.
 Turns colour off.
 .TP
 .BR OCL_ICD_VENDORS ", " OCL_ICD_FILENAMES
-Choose the OpenCL drivers to load.
+Choose the OpenCL drivers to load. With either set, there is no fallback to CUDA.
+.TP
+.B CUDA_VISIBLE_DEVICES
+Hides NVIDIA GPUs, from OpenCL as well as from CUDA.
 .SH EXAMPLES
 .nf
 {examples}.fi

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-
 #include <filesystem>
+
 #include "formats/format.hpp"
 #include "model/errors.hpp"
 #include "model/text.hpp"

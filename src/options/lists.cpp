@@ -141,10 +141,11 @@ std::vector<Rate> parse_rates(std::string_view text, std::size_t gpus_named) {
   const bool could_be_decimal = has_comma_between_digits(text) && text.find('.') == nowhere &&
                                 (entries.size() == 2 || !commas_alone_part);
   if (could_be_decimal && entries.size() != gpus_named) {
-    throw BadRequest(fmt::format(
-        "the comma in {} could mark decimals or part a list; write decimals with a point, or name "
-        "one GPU per rate with -g",
-        in_quotes(text)));
+    throw BadRequest(
+        fmt::format("the comma in {} could be a decimal mark or separate two rates; write decimals "
+                    "with a point, or name "
+                    "one GPU per rate with -g",
+                    in_quotes(text)));
   }
   std::vector<Rate> rates;
   rates.reserve(entries.size());

@@ -1,6 +1,7 @@
 #include "options/option.hpp"
 #include <fmt/core.h>
 #include <algorithm>
+#include "model/errors.hpp"
 #include "options/choices.hpp"
 #include "options/lists.hpp"
 #include "options/quantities.hpp"
@@ -27,7 +28,18 @@ void choose_gpus(Options& to, Text text) {
 void expect_links(Options& to, Text text) {
   Expectations& expected = to.request.expectations;
   expected.card_link = is_only(text, "card");
-  if (!expected.card_link) expected.links = parse_links(text);
+  if (expected.card_link) return;
+  if (std::ranges::count(split_list(text), "card") > 0) {
+    throw BadRequest("card stands alone, for all GPUs; otherwise give each a link such as 4x16");
+  }
+  expected.links = parse_links(text);
+}
+
+void choose_cores(Options& to, Text text) {
+  if (is_only(text, "all")) {
+    throw BadRequest("only matrix takes all; here, name one core for each GPU, or leave -c out");
+  }
+  to.request.cores = parse_ids<CoreId>(text);
 }
 
 }  // namespace
@@ -44,58 +56,60 @@ std::span<const OptionSpec> shared_options() {
    "GPUs to use: indexes, ranges (0-3), PCI addresses, UUIDs (GPU-1a2b...), or all.",
    "the first for the main run, latency and tune; otherwise all", {"all"}, choose_gpus},
   {{"-c", "--cores"}, list, "LIST",
-   "One CPU per GPU, paired by position. In matrix, the CPUs to try with every GPU, or all.",
-   "an allowed core near each GPU", {},
-   [](Options& to, Text text) { to.request.cores = parse_ids<CoreId>(text); }},
+   "The CPU core that drives each GPU, in the order of -g. In matrix, the cores to try with "
+   "every GPU, or all.",
+   "an allowed core near each GPU", {}, choose_cores},
   {{"-i", "--iterations"}, single, "N", "Timed samples per result, up to a million.", "10", {},
    [](Options& to, Text text) { to.request.iterations = parse_number(text, 1, most_iterations); }},
   {{"--min-size"}, single, "SIZE",
-   "The first size of the main run; elsewhere, the least that the command may choose. "
+   "The smallest transfer size: the main run starts with it, and other commands choose no less. "
    "Sizes are binary: 4K is 4096.", "256MiB for the main run", {},
    [](Options& to, Text text) { to.request.min_size = parse_size(text); }},
   {{"--max-size"}, single, "SIZE",
-   "The last size of the main run, in place of -s; elsewhere, the most that the command may "
-   "choose.", "", {},
+   "The largest transfer size: the main run ends with it (in place of -s), and other commands "
+   "choose no more.", "", {},
    [](Options& to, Text text) { to.request.max_size = parse_size(text); }},
   {{"-d", "--direction"}, list, "LIST",
-   "h2d (host to GPU), d2h, bidir (both at once; main run and soak only), or all.",
-   "h2d for the main run", {"h2d", "d2h", "all"},
+   "h2d (host to GPU), d2h (GPU to host), or all. The main run and soak also take bidir (both at "
+   "once).", "h2d for the main run; otherwise h2d,d2h", {"h2d", "d2h", "all"},
    [](Options& to, Text text) { to.request.flows = parse_flows(text, {Flow::h2d, Flow::d2h}); }},
-  {{"--memory-node"}, list, "LIST", "NUMA node of each GPU's host buffer.", "the core's node", {},
+  {{"--memory-node"}, list, "LIST", "NUMA node of each GPU's host buffer.", "the NUMA node of its core", {},
    [](Options& to, Text text) { to.request.memory_nodes = parse_ids<NodeId>(text); }},
   {{"--pinning"}, single, "own|driver",
-   "Pin pages that this program placed, or let the driver allocate them.",
-   "own, or driver where that is refused", all_names<Pinning>(),
+   "Where pinned memory comes from: this program allocates it on a NUMA node and registers it "
+   "(own), or the driver allocates it.", "own, or driver if registering is refused", all_names<Pinning>(),
    [](Options& to, Text text) { to.request.pinning = parse_name<Pinning>(text); }},
   {{"--api"}, single, "auto|opencl|cuda",
-   "What drives the GPUs. auto is OpenCL, and CUDA for the NVIDIA cards that OpenCL lacks.",
+   "The API to use. auto is OpenCL, with CUDA for any NVIDIA card that OpenCL does not list.",
    "auto", {"auto", "opencl", "cuda"},
    [](Options& to, Text text) { to.request.api = parse_api(text); }},
-  {{"--no-verify"}, none, "", "Skip the data check.", "", {},
+  {{"--no-verify"}, none, "", "Do not verify the transferred data.", "", {},
    [](Options& to, Text) { to.request.verify = false; }},
-  {{"--timeout"}, single, "TIME", "Give up on a GPU after this long without progress.", "30s", {}, [](Options& to, Text text) { to.request.timeout = parse_time(text); }},
-  {{"--duration"}, single, "TIME", "Length of the soak, such as 90s, 5m or 2h.", "1m", {},
+  {{"--timeout"}, single, "TIME", "Give up on a GPU after this long without progress.", "30s", {},
+   [](Options& to, Text text) { to.request.timeout = parse_time(text); }},
+  {{"--duration"}, single, "TIME", "How long to run, such as 90s, 5m or 2h.", "1m for soak", {},
    [](Options& to, Text text) { to.request.duration = parse_time(text); }},
   {{"--expect-gpus"}, single, "N", "Fail with fewer GPUs than this.", "", {},
    [](Options& to, Text text) {
      to.request.expectations.gpu_count = parse_number(text, 1, longest_list);
    }},
   {{"--expect-link"}, list, "LIST",
-   "The link to demand (4x16 is Gen4 with 16 lanes): one for all, or one per GPU. card demands "
-   "each card's own generation and width.",
+   "Fail below this link (4x16 is Gen4 with 16 lanes): one value for all GPUs, or one for each. "
+   "card stands for each card's own maximum generation and width.",
    "what both ends support", {"card"}, expect_links},
-  {{"--min-rate"}, list, "LIST", "The GB/s to demand: one for all, or one per GPU.",
+  {{"--min-rate"}, list, "LIST", "Fail below this rate in GB/s: one value for all GPUs, or one for each.",
    "a share of the link's rate", {},
    [](Options& to, Text text) {
      to.request.expectations.min_rates = parse_rates(text, to.request.gpus.size());
    }},
-  {{"--strict"}, none, "", "Exit 1 on the verdicts warn and ungraded too.", "", {},
+  {{"--strict"}, none, "", "Exit 1 unless the verdict is pass.", "", {},
    [](Options& to, Text) { to.request.expectations.strict = true; }},
   {{"--allow"}, list, "CODES", "Lower these findings to INFO.", "",
    all_names<FindingCode>(),
    [](Options& to, Text text) { to.request.expectations.allowed = parse_finding_codes(text); }},
-  {{"--skip-busy"}, none, "", "Skip a GPU on which another process is computing.", "", {}, [](Options& to, Text) { to.request.skip_busy = true; }},
-  {{"--sysfs"}, directory, "DIR", "Take every PCI fact from this copy of sysfs.", "/sys",
+  {{"--skip-busy"}, none, "", "Skip a GPU on which another process is computing.", "", {},
+   [](Options& to, Text) { to.request.skip_busy = true; }},
+  {{"--sysfs"}, directory, "DIR", "Read PCI information from this sysfs tree.", "/sys",
    {}, [](Options& to, Text text) { to.sysfs = parse_path(text); }},
   };
   return table;

@@ -93,6 +93,22 @@ TEST_F(CommandLine, DirectionsDependOnTheCommand) {
   }
 }
 
+TEST_F(CommandLine, TakesAnApiAUuidAndTheCardsOwnLink) {
+  const Request request = parse("check --api CUDA -g GPU-1A2B,1 --expect-link Card").request;
+  EXPECT_EQ(request.api, Api::cuda);
+  EXPECT_EQ(request.gpus, (std::vector<GpuChoice>{GpuUuid{"gpu-1a2b"}, GpuIndex{1}}));
+  EXPECT_TRUE(request.expectations.card_link);
+  EXPECT_EQ(parse("--api cuda --api auto").request.api, std::nullopt);
+  EXPECT_PRED_FORMAT2(IsSubstring, "auto, opencl or cuda", refusal(parse, "--api hip"));
+  EXPECT_PRED_FORMAT2(IsSubstring, "card stands alone",
+                      refusal(parse, "check --expect-link card,4x16"));
+}
+
+TEST_F(CommandLine, OnlyMatrixTakesAllCores) {
+  EXPECT_NE(parse("matrix -c ALL").request, parse("matrix").request);
+  EXPECT_PRED_FORMAT2(IsSubstring, "only matrix", refusal(parse, "check -c all"));
+}
+
 TEST_F(CommandLine, KeepsFileNamesAsTheyAre) {
   const Options options = parse("report check [a,b] -o A.json -o b.csv -- -g");
   EXPECT_EQ(options.operands, (Words{"check", "[a,b]", "-g"}));
@@ -139,7 +155,7 @@ TEST_F(CommandLine, RefusalsNameTheCauseAndTheWayOut) {
       {"-s 99999999999999999999", "from 1 to 64"},
       {"-s 3 --max-size 1G", "give one of them"},
       {"--min-size 2M --max-size 1M", "--min-size (2 MiB) must not be above --max-size (1 MiB)"},
-      {"--strict", "the main run does not take --strict, which is for check and soak"},
+      {"--strict", "the main run does not take --strict, which is for check, "},
       {"check -s 3", "check does not take -s/--sizes, which is for the main run"},
       {"-f jsno", "did you mean json?"},
       {"report", "at least one"},

@@ -117,6 +117,33 @@ def test_junit_has_a_case_per_gpu_that_fails_with_its_findings(run):
     healthy, corrupt = ElementTree.fromstring(outcome.stdout).findall(".//testcase")
     assert healthy.find("failure") is None
     assert corrupt.find("failure").get("message").startswith("data-corruption: ")
+    assert_jenkins_accepts(outcome.stdout)
+
+
+# What Jenkins's schema (junit-10.xsd) says of the elements that we write: the attributes that each
+# must have, those that it may have, and its children.
+JENKINS = {
+    "testsuites": ("", "name time tests failures errors", "testsuite"),
+    "testsuite": ("name tests failures errors", "time skipped timestamp hostname",
+                  "testcase system-out"),
+    "testcase": ("name", "time classname", "skipped failure system-out"),
+    "failure": ("", "type message", ""),
+    "skipped": ("", "type message", ""),
+    "system-out": ("", "", ""),
+}
+
+
+def assert_jenkins_accepts(text):
+    root = ElementTree.fromstring(text)
+    assert root.tag == "testsuites"
+    for element in root.iter():
+        required, optional, children = (set(names.split()) for names in JENKINS[element.tag])
+        assert required <= element.attrib.keys() <= required | optional
+        assert {child.tag for child in element} <= children
+
+
+def test_junit_is_valid_for_jenkins(offline, document):
+    assert_jenkins_accepts(offline(*document, "-f", "junit").stdout)
 
 
 def scrape(server, port):

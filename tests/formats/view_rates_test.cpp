@@ -12,9 +12,18 @@ using testing::Not;
 TEST(MainRunView, SaysOnceWhatNeverVaries) {
   const auto words = words_of(measure_run(1));
   EXPECT_THAT(words, HasSubstr("Host to device, pinned memory, the driver's copy (dma) "
-                               "Size GB/s Spread Of link 256 MiB 25.2 ±1.0% 79% 512 MiB"));
+                               "Size GB/s Spread % of link 256 MiB 25.2 ±1.0% 79% 512 MiB"));
   EXPECT_THAT(words, EndsWith("GPU 0 moved up to 25.2 GB/s host to device. That is 79% of the "
                               "31.5 GB/s that its Gen4 x16 link carries each way."));
+}
+
+TEST(MainRunView, LeadsOnToCheckIfItUsedOneGpuOfSeveral) {
+  auto run = measure_run(1);
+  run.unchosen_gpus.resize(3);
+  EXPECT_THAT(words_of(run), HasSubstr("This machine has 3 more GPUs. PCIeBandwidth check"));
+  run = measure_run(2);
+  run.unchosen_gpus.resize(3);
+  EXPECT_THAT(words_of(run), Not(HasSubstr("more GPUs")));
 }
 
 TEST(MainRunView, PutsEachTotalBelowItsCase) {
@@ -37,7 +46,8 @@ TEST(MainRunView, ShowsBothDirectionsAndTheirSum) {
 TEST(MainRunView, DrawsASweep) {
   auto run = sweep_run();
   EXPECT_THAT(words_of(run), HasSubstr("h2d 4 KiB 1.53 ±1.0% 4% ██▏ h2d 16 KiB"));
-  EXPECT_THAT(words_of(run), HasSubstr("Half at 90% at h2d 24.0 64 KiB 1 MiB d2h 26.0"));
+  EXPECT_THAT(words_of(run),
+              HasSubstr("50% of peak at 90% of peak at h2d 24.0 64 KiB 1 MiB d2h 26.0"));
   run.own.edit<std::vector<Sweep>>().pop_back();
   EXPECT_THAT(words_of(run), HasSubstr("peak is reached at 64 KiB, and 90% at 1 MiB."));
 }
@@ -73,8 +83,8 @@ TEST(MainRunView, ClaimsNoShareOfALinkThatIsUnknownOrNotPlainPcie) {
   tunnelled.gpus[0].attachment = Attachment::tunnelled;
   EXPECT_THAT(words_of(tunnelled), Not(HasSubstr("Gen4")));
   for (const auto& run : {hidden, tunnelled}) {
-    EXPECT_THAT(words_of(run), Not(HasSubstr("Of link")));
-    EXPECT_THAT(words_of(run), EndsWith("There is no PCIe link rate to hold that against."));
+    EXPECT_THAT(words_of(run), Not(HasSubstr("% of link")));
+    EXPECT_THAT(words_of(run), EndsWith("There is no PCIe link rate to compare that with."));
   }
 }
 
@@ -90,6 +100,16 @@ TEST(TuneView, AdvisesInSentencesAndLeavesOutRawResults) {
   EXPECT_THAT(words, HasSubstr("4 threads and 2 MiB chunks: 20.0 GB/s, 4.0 times as fast"));
   EXPECT_THAT(words, HasSubstr("beats the driver's copy at 64 KiB: 15.0 against 12.0 GB/s"));
   EXPECT_THAT(words, Not(HasSubstr("Spread")));
+}
+
+TEST(TuneView, BatchedCopiesReachEveryFormat) {
+  auto run = tune_run();
+  DirectionTuning& found = run.own.edit<std::vector<Tuning>>()[0].directions[0];
+  found.has_batched_copies = true;
+  found.batched_wins = {{4_KiB, gb_s(7.5), gb_s(2)}, {64_KiB, gb_s(24), gb_s(16)}};
+  EXPECT_THAT(words_of(run), HasSubstr("At 4 KiB that moves 7.50 against 2.00 GB/s"));
+  EXPECT_THAT(render(run, "csv"), HasSubstr(",true,3.75,"));
+  EXPECT_THAT(render(run, "prometheus"), HasSubstr(R"(size_bytes="4096"} 3.75)"));
 }
 
 TEST(TuneView, RecommendsNothingThatDidNotHelp) {

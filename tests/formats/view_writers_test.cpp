@@ -51,7 +51,7 @@ TEST(Terminal, EveryLineFitsAndEndsWithoutSpaces) {
 
 TEST(Terminal, AWideTableIsCutIntoPartsThatRepeatItsKeys) {
   EXPECT_THAT(words_of(matrix_run(12)),
-              HasSubstr("GPU Fed from node 8 node 9 node 10 node 11 0 h2d"));
+              HasSubstr("GPU Figure node 8 node 9 node 10 node 11 0 h2d"));
 }
 
 TEST(Terminal, ColourAddsNothingButColour) {
@@ -115,7 +115,7 @@ TEST(Html, PutsTheVerdictBeforeFindingsAndFindingsBeforeNumbers) {
 TEST(Html, ChartsNameTheirAxes) {
   const std::vector<std::pair<AnyResult, std::string>> axes{
       {sweep_run(), "Size of one transfer"}, {check_run(), "Rate (GB/s)"},
-      {matrix_run(2), "Fed from node"},      {contention_run(), "Rate (GB/s)"},
+      {matrix_run(2), "NUMA node"},          {contention_run(), "Rate (GB/s)"},
       {soak_run(60), "Time (seconds)"},      {latency_run(), "Time (microseconds)"},
       {tune_run(), "Size of one transfer"},  {fleet(3), "GPUs"},
       {comparison(), "Rate (GB/s)"}};

@@ -8,7 +8,7 @@ CommandSpec check_command() {
       .command = Command::check,
       .question = "Is each link healthy? If not, why, and what do I do?",
       .details =
-          "Measures each GPU alone in both directions and holds the rate against its "
+          "Measures each GPU alone in both directions and compares the rate with its "
           "link's. Exits 1 if a finding is a failure.",
       .example = "--expect-gpus 8 --expect-link 5x16 --strict -o check.xml",
       .shared_options =

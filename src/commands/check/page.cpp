@@ -1,5 +1,10 @@
-#include "formats/run/page.hpp"
+#include <fmt/core.h>
+
+#include <cmath>
+
 #include "commands/check/command.hpp"
+#include "diagnose/findings/sliver.hpp"
+#include "formats/run/page.hpp"
 #include "formats/view/labels.hpp"
 
 namespace pcie_bandwidth::formats::view {
@@ -21,6 +26,20 @@ Figures rate_figures(const Run& run) {
   return {{{"Each GPU against its link", std::move(bars)}}};
 }
 
+// The table has no room for each interval, so the widest stands for them all.
+std::string uncertainty_sentence(const Run& run) {
+  std::optional<double> widest;
+  for (const Result& result : run.results) {
+    if (!result.rate) continue;
+    if (!result.low || !result.high || *result.rate == Rate{}) return {};
+    const Rate margin = std::max(*result.high - *result.rate, *result.rate - *result.low);
+    widest = std::max(widest.value_or(0), margin / *result.rate);
+  }
+  if (!widest) return {};
+  return fmt::format("Each rate is accurate to ±{:.1f}% or better, at 95% confidence.",
+                     std::max(std::ceil(1000 * *widest), 1.0) / 10);
+}
+
 }  // namespace
 
 void check_page(Page& page, const Run& run) {
@@ -28,9 +47,11 @@ void check_page(Page& page, const Run& run) {
   add(page.body, verdict_table(run));
   add_data_status(page.body, run,
                   joined({"Each GPU copied alone, host to device (h2d) and back (d2h).",
-                          link_rates_sentence(run)},
+                          link_rates_sentence(run), uncertainty_sentence(run)},
                          " "));
   add(page.body, rate_figures(run));
+  add_error_counts(page.appendix, run);
+  extend_verdict(page, diagnose::sliver_sentences(run));
 }
 
 }  // namespace pcie_bandwidth::formats::view

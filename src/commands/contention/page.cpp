@@ -27,7 +27,7 @@ Table shares_table(const Contention& contention) {
   Table table{{{"GPU", Content::number},
                {"Alone GB/s", Content::number},
                {"Together GB/s", Content::number},
-               {"Keeps", Content::number}}};
+               {"% of solo rate", Content::number}}};
   for (const Share& share : contention.shares) {
     table.rows.push_back(share_row({id_text(share.gpu)}, share.alone, share.together));
   }
@@ -36,9 +36,9 @@ Table shares_table(const Contention& contention) {
 }
 
 std::string shared_part(const SharingGroup& group) {
-  if (group.device) return "the link above " + to_string(*group.device);
+  if (group.device) return "the link to " + to_string(*group.device);
   return group.host_limit ? "the host: its memory, or the CPU's root complex"
-                          : "a hop that the topology does not show";
+                          : "a link that the topology does not show";
 }
 
 Table groups_table(const Contention& contention) {
@@ -65,11 +65,11 @@ Chart chart_of(const Contention& contention) {
 
 std::string closing_sentences(const Contention& contention, bool complete) {
   const Rate alone = sum_alone(contention);
-  auto moved = fmt::format(
-      "{}, the GPUs together move {}, against {} for their rates alone added up.",
-      capitalised(words_for(contention.direction)), to_string(contention.total), to_string(alone));
+  auto moved = fmt::format("{}, the GPUs together move {}, and their solo rates add up to {}.",
+                           capitalised(words_for(contention.direction)),
+                           to_string(contention.total), to_string(alone));
   if (!contention.groups.empty() || !complete) return moved;
-  return moved + " None was found to slow another.";
+  return moved + " No GPU was found to slow another.";
 }
 
 }  // namespace

@@ -19,11 +19,11 @@ std::string what_text(LatencyKind kind) {
 
 Table table_of(const std::vector<Latency>& latencies) {
   Table table{.columns = {{"GPU", Content::number},
-                          {"What", Content::prose},
+                          {"Operation", Content::prose},
                           {"Size", Content::number},
                           {"Minimum", Content::number},
                           {"Median", Content::number},
-                          {"99th pct", Content::number},
+                          {"99th percentile", Content::number},
                           {"Status"}},
               .key_columns = 2};
   for (const Latency& latency : latencies) {

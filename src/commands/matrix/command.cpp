@@ -43,7 +43,7 @@ void matrix_metrics(formats::prometheus::Metrics& metrics, const Run& run) {
 CommandSpec matrix_command() {
   return {
       .command = Command::matrix,
-      .question = "Which NUMA node or core should feed which GPU?",
+      .question = "Which NUMA node or core is fastest for each GPU?",
       .details =
           "Measures every GPU from every NUMA node, one pair at a time, or from each core "
           "of -c, and marks the best.",
@@ -52,7 +52,7 @@ CommandSpec matrix_command() {
           "--gpus --pinning --api --timeout --allow --skip-busy --sysfs --min-size --max-size "
           "--iterations --direction --no-verify",
       .own_options = {options::variant_of(
-          "--cores", "The CPUs to try with every GPU, or all that this process may use.",
+          "--cores", "The cores to try with every GPU, or all that this process may use.",
           "one on each NUMA node", {"all"}, choose_matrix_cores)},
       .traits = {.cores_are_candidates = true},
       .run = run_on_chosen_cores,

@@ -10,7 +10,7 @@ namespace {
 
 // The cells by GPU and column. Where a run was cut short, some are null.
 struct Grid {
-  std::string source;  // "node" or "core"
+  std::string source;  // "NUMA node" or "core"
   std::vector<std::string> columns;
   Groups<GpuIndex, const MatrixCell*> rows;
 };
@@ -19,7 +19,7 @@ Grid grid_of(const Matrix& matrix) {
   const auto column_of = [&](const MatrixCell& cell) {
     return matrix.by_core ? id_text(cell.placement.core) : shown(cell.placement.requested_node);
   };
-  Grid grid{matrix.by_core ? "core" : "node"};
+  Grid grid{matrix.by_core ? "core" : "NUMA node"};
   for (const MatrixCell& cell : matrix.cells) add_once(grid.columns, column_of(cell));
   for (const MatrixCell& cell : matrix.cells) {
     auto& row = members(grid.rows, cell.gpu);
@@ -45,7 +45,7 @@ std::vector<Direction> directions_of(const Matrix& matrix) {
   return measured;
 }
 
-Cell standing_of(const MatrixCell& cell) {
+Cell rank_of(const MatrixCell& cell) {
   if (cell.best) return {"best", Tone::good};
   if (cell.equal_to_best) return {"equal"};
   return {cell.penalty ? '-' + percent_text(*cell.penalty) : unknown};
@@ -59,9 +59,9 @@ bool pages_are_in_their_columns(const Matrix& matrix) {
 }
 
 Table table_of(const Matrix& matrix, const Grid& grid) {
-  Table table{.columns = {{"GPU", Content::number}, {"Fed from"}}, .key_columns = 2};
+  Table table{.columns = {{"GPU", Content::number}, {"Figure"}}, .key_columns = 2};
   for (const std::string& column : grid.columns) {
-    table.columns.push_back({grid.source + ' ' + column, Content::number});
+    table.columns.push_back({(matrix.by_core ? "core " : "node ") + column, Content::number});
   }
   const auto directions = directions_of(matrix);
   const bool shows_pages = !pages_are_in_their_columns(matrix);
@@ -79,9 +79,9 @@ Table table_of(const Matrix& matrix, const Grid& grid) {
       add_row(name_text(direction) + " GB/s",
               [&](const MatrixCell& cell) { return Cell{shown(rate_of(cell, direction))}; });
     }
-    add_row("standing", standing_of);
+    add_row("rank", rank_of);
     if (!shows_pages) continue;
-    add_row("pages on node",
+    add_row("buffer's node",
             [](const MatrixCell& cell) { return Cell{shown(cell.placement.memory_node)}; });
   }
   return table;
@@ -90,19 +90,19 @@ Table table_of(const Matrix& matrix, const Grid& grid) {
 std::string legend_of(const Matrix& matrix, const Grid& grid) {
   return joined(
       {grid.columns.size() > 1
-           ? "A standing is the loss against that GPU's best; \"equal\" is within the noise."
+           ? "The rank gives the loss against that GPU's best; \"equal\" is within the noise."
            : "",
-       pages_are_in_their_columns(matrix) ? "Each cell's pages were found on its node." : ""},
+       pages_are_in_their_columns(matrix) ? "Each buffer was on its column's NUMA node." : ""},
       " ");
 }
 
 Chart heat_map(const Grid& grid, Direction direction) {
-  HeatMap map{"GPU", "Fed from " + grid.source, {}, grid.columns};
+  HeatMap map{"GPU", capitalised(grid.source), {}, grid.columns};
   for (const auto& [gpu, cells] : grid.rows) {
     map.rows.push_back(id_text(gpu));
     auto& row = map.cells.emplace_back();
     for (const MatrixCell* cell : cells) {
-      row.push_back(cell ? HeatCell{gb_s_of(rate_of(*cell, direction)), standing_of(*cell).text}
+      row.push_back(cell ? HeatCell{gb_s_of(rate_of(*cell, direction)), rank_of(*cell).text}
                          : HeatCell{});
     }
   }
@@ -111,7 +111,7 @@ Chart heat_map(const Grid& grid, Direction direction) {
 
 std::string closing_sentence(const Matrix& matrix, const Grid& grid) {
   if (grid.columns.size() == 1) {
-    return fmt::format("There is only one {} to feed from, so there is nothing to choose.",
+    return fmt::format("There is only one {} to copy from, so there is nothing to choose.",
                        grid.source);
   }
   const MatrixCell* worst = nullptr;
@@ -124,7 +124,7 @@ std::string closing_sentence(const Matrix& matrix, const Grid& grid) {
                        percent_text(*worst->penalty), gpu_text(worst->gpu));
   }
   if (!std::ranges::all_of(matrix.cells, &MatrixCell::equal_to_best)) return {};
-  return fmt::format("Every {} measured feeds each GPU equally well, within the noise.",
+  return fmt::format("Each GPU is equally fast from every {} measured, within the noise.",
                      grid.source);
 }
 

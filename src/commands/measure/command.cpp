@@ -16,15 +16,16 @@ std::vector<options::OptionSpec> measure_options() {
     {{"-p", "--pinned"}, ValueKind::list, "1|0|both", "Pinned (1) or pageable (0) host memory.",
      "1", {"1", "0", "both"},
      [](Options& to, Text text) { to.request.memories = parse_memories(text); }},
-    {{"-s", "--sizes"}, ValueKind::single, "N", "How many sizes, each double the last.", "2", {},
+    {{"-s", "--sizes"}, ValueKind::single, "N", "How many transfer sizes, each double the last.",
+     "2", {},
      [](Options& to, Text text) { to.request.size_count = parse_number(text, 1, most_sizes); },
      "--max-size"},
     {{"--engine"}, ValueKind::list, "LIST",
      "dma (the driver's copy) or kernel (a kernel that reads or writes host memory in place).",
      "dma", {"dma", "kernel"},
      [](Options& to, Text text) { to.request.engines = parse_engines(text); }},
-    variant_of("--direction", "h2d (host to GPU), d2h, bidir (both at once), or all.", "h2d",
-               {"h2d", "d2h", "bidir", "all"}, [](Options& to, Text text) {
+    variant_of("--direction", "h2d (host to GPU), d2h (GPU to host), bidir (both at once), or all.",
+               "h2d", {"h2d", "d2h", "bidir", "all"}, [](Options& to, Text text) {
       to.request.flows = parse_flows(text, {Flow::h2d, Flow::d2h, Flow::bidir}, true);
     }),
   };
@@ -43,8 +44,8 @@ CommandSpec measure_command() {
       .is_default = true,
       .question = "How fast do these GPUs transfer, all at once?",
       .details =
-          "The main run, for which no command need be named. Times transfers of doubling "
-          "sizes on the chosen GPUs together, each from its own core, and checks the data.",
+          "The main run, which is also what runs without a command. Times transfers of doubling "
+          "sizes on the chosen GPUs together, each from its own core, and verifies the data.",
       .example = "-g 0,1 -c 0,2 -d all --min-size 4K --max-size 1G",
       .shared_options =
           "--gpus --cores --pinning --api --timeout --allow --skip-busy --sysfs --min-size "

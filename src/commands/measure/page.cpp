@@ -16,8 +16,8 @@ void add_sweeps(Blocks& blocks, const std::vector<Sweep>& sweeps) {
                           {"Memory"},
                           {"Engine"},
                           {"Peak GB/s", Content::number},
-                          {"Half at", Content::number},
-                          {"90% at", Content::number}},
+                          {"50% of peak at", Content::number},
+                          {"90% of peak at", Content::number}},
               .key_columns = method_columns};
   if (sweeps.size() == 1) {
     const Sweep& sweep = sweeps.front();
@@ -35,8 +35,7 @@ void add_sweeps(Blocks& blocks, const std::vector<Sweep>& sweeps) {
                            {to_string(sweep.ninety_size)}}});
   }
   drop_constant_columns(table, method_columns);
-  if (!sweeps.empty())
-    add(blocks, Heading{"The sizes at which half and 90% of the peak are reached"});
+  if (!sweeps.empty()) add(blocks, Heading{"Transfer sizes needed to approach the peak"});
   add(blocks, std::move(table));
 }
 
@@ -53,7 +52,7 @@ std::map<Flow, Rate> best_rates(const Run& run) {
 
 std::string link_meaning(const Gpu& gpu, const std::map<Flow, Rate>& best) {
   const auto limit = link_rate(gpu);
-  if (!limit) return "There is no PCIe link rate to hold that against.";
+  if (!limit) return "There is no PCIe link rate to compare that with.";
   std::vector<std::string> shares;
   for (const auto& [flow, rate] : best) {
     if (flow != Flow::bidir) shares.push_back(share_text(rate, limit));
@@ -89,6 +88,16 @@ std::string closing_sentences(const Run& run) {
   return fmt::format("{} {}. {}", gpus_text(gpus), moved, link_meaning(*gpu, best));
 }
 
+// A run without -g takes the first GPU, which a newcomer may not expect.
+std::string other_gpus_sentence(const Run& run) {
+  const auto used = std::ranges::count_if(run.gpus, [](const Gpu& gpu) { return !!gpu.index; });
+  if (used != 1 || run.unchosen_gpus.empty()) return {};
+  return fmt::format(
+      "This machine has {}. PCIeBandwidth check tests every GPU, and -g all measures them "
+      "together.",
+      counted(run.unchosen_gpus.size(), "more GPU"));
+}
+
 }  // namespace
 
 void measure_page(Page& page, const Run& run) {
@@ -102,6 +111,7 @@ void measure_page(Page& page, const Run& run) {
   add_results(page.body, run, !sweeps.empty());
   add_sweeps(page.body, sweeps);
   add(page.conclusion, Paragraph{closing_sentences(run)});
+  add(page.conclusion, Paragraph{other_gpus_sentence(run)});
 }
 
 }  // namespace pcie_bandwidth::formats::view

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "commands/soak/command.hpp"
+#include "diagnose/findings/sliver.hpp"
 #include "formats/run/page.hpp"
 #include "formats/view/groups.hpp"
 #include "formats/view/labels.hpp"
@@ -82,7 +83,7 @@ std::string closing_sentence(const Run& run) {
   }
   return fmt::format(
       "{} verified in {}, {}.", to_string(verified), to_string(longest),
-      corrupt == 0 ? "every byte right" : "with " + counted(corrupt, "failed check"));
+      corrupt == 0 ? "with no corruption" : "with " + counted(corrupt, "failed check"));
 }
 
 }  // namespace
@@ -95,7 +96,7 @@ void soak_page(Page& page, const Run& run) {
       run.results, [](const Result& result) { return result.key.bidirectional; });
   const std::string method =
       joined({fmt::format("Data went host to device (h2d) and back (d2h), {}.",
-                          at_once ? "both at once" : "turn by turn"),
+                          at_once ? "both at once" : "in turns"),
               link_rates_sentence(run), sharing_sentence(run)},
              " ");
   add_data_status(page.body, run, run.soaks.empty() ? "" : method);
@@ -107,6 +108,7 @@ void soak_page(Page& page, const Run& run) {
   add(page.body, std::move(timeline));
   add(page.body, falls_of(run));
   add_error_counts(page.body, run);
+  extend_verdict(page, diagnose::sliver_sentences(run));
   add(page.conclusion, Paragraph{joined({skipped_sentence(run), closing_sentence(run)}, " ")});
 }
 

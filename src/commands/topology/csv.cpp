@@ -5,7 +5,7 @@
 namespace pcie_bandwidth::formats::csv {
 namespace {
 
-Row inventory_cells(const Gpu& gpu) {
+Row inventory_cells(const Host& host, const Gpu& gpu) {
   return Row()
       .add("kind", gpu.kind)
       .add("vendor", gpu.vendor)
@@ -17,7 +17,13 @@ Row inventory_cells(const Gpu& gpu) {
       .add("driver", gpu.driver)
       .add("runtime", gpu.runtime)
       .add("near_cores", gpu.near_cores)
-      .add("absence", member_of(gpu.unavailable, &UnavailableReason::cause));
+      .add("absence", member_of(gpu.unavailable, &UnavailableReason::cause))
+      .since(Release::v1_2)
+      .add("vbios", gpu.vbios)
+      .add("part_number", gpu.part_number)
+      .add("host_model", host.model)
+      .add("host_board", host.board)
+      .add("host_bios", host.bios);
 }
 
 }  // namespace
@@ -25,8 +31,8 @@ Row inventory_cells(const Gpu& gpu) {
 void topology_rows(Table& table, const Run& run) {
   std::vector<GpuRow> rows;
   rows.reserve(run.gpus.size());
-  for (const Gpu& gpu : run.gpus) rows.push_back({&gpu, inventory_cells(gpu)});
-  add_run_rows(table, run, rows, inventory_cells({}));
+  for (const Gpu& gpu : run.gpus) rows.push_back({&gpu, inventory_cells(run.host, gpu)});
+  add_run_rows(table, run, rows, inventory_cells({}, {}));
 }
 
 }  // namespace pcie_bandwidth::formats::csv

@@ -5,6 +5,14 @@
 namespace pcie_bandwidth::formats::csv {
 namespace {
 
+std::optional<double> best_batching_gain(const DirectionTuning& way) {
+  std::optional<double> best;
+  for (const BatchedWin& win : way.batched_wins) {
+    best = std::max(best, std::optional(win.batched / win.dma));
+  }
+  return best;
+}
+
 Row advice_cells(const Tuning& tuning, const DirectionTuning& way) {
   return Row()
       .add("direction", way.direction)
@@ -22,7 +30,10 @@ Row advice_cells(const Tuning& tuning, const DirectionTuning& way) {
       .add("bidirectional_gb_s", tuning.bidirectional)
       .add("overlap_gain", tuning.overlap_gain)
       .add("node", tuning.node)
-      .add("cores", tuning.cores);
+      .add("cores", tuning.cores)
+      .since(Release::v1_2)
+      .add("has_batched_copies", way.has_batched_copies)
+      .add("batching_gain", best_batching_gain(way));
 }
 
 }  // namespace

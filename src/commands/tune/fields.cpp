@@ -27,8 +27,8 @@ void describe(Fields& field, DirectionTuning& tuning) {
   field("staging_gain", tuning.staging_gain);
   field("kernel_peak_gb_s", tuning.kernel_peak);
   field("kernel_wins", tuning.kernel_wins);
-  field("has_batched_copies", tuning.has_batched_copies);
-  field("batched_wins", tuning.batched_wins);
+  field.added("has_batched_copies", tuning.has_batched_copies);
+  field.added("batched_wins", tuning.batched_wins);
 }
 
 void describe(Fields& field, Tuning& tuning) {

@@ -81,7 +81,7 @@ std::string blind_spots(const Run& run) {
     return gpus.empty() ? "" : fmt::format("{} on the way to {}.", start, gpus_text(gpus));
   };
   return joined({say("Errors cannot be seen here: no counters were readable", wholly),
-                 say("Errors could go unseen, because only some hops have counters", partly)},
+                 say("Errors could be missed, because only some links have counters", partly)},
                 " ");
 }
 

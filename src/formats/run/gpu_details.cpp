@@ -27,6 +27,9 @@ Row details_row(const Gpu& gpu) {
            {shown(gpu.memory)},
            {shown(gpu.uuid)},
            {shown(gpu.serial)},
+           {shown(gpu.part_number)},
+           {shown(gpu.vbios)},
+           {gpu.bar_size ? to_string(*gpu.bar_size) : not_applicable},
            {gpu.cuda_index ? std::to_string(*gpu.cuda_index) : not_applicable},
            {gpu.api ? name_text(*gpu.api) : not_applicable},
            {shown(gpu.runtime)},
@@ -35,26 +38,18 @@ Row details_row(const Gpu& gpu) {
            {shown(gpu.iommu)}}};
 }
 
-// Gathers what is unknown of every GPU in one line.
-Facts with_unknowns_last(Facts facts) {
-  std::vector<std::string> labels;
-  std::erase_if(facts.items, [&](const Fact& fact) {
-    if (fact.value == unknown) labels.push_back(fact.label);
-    return fact.value == unknown || fact.value == not_applicable;
-  });
-  if (!labels.empty()) facts.items.push_back({"Unknown", joined(labels, ", ")});
-  return facts;
-}
-
 void add_details(Blocks& blocks, const std::string& model, const std::vector<const Gpu*>& gpus) {
   Table table{.columns = {{"GPU", Content::number},
                           {"Address"},
                           {"Slowest link"},
                           {"Slot"},
-                          {"Near cores"},
+                          {"Local cores"},
                           {"Memory"},
                           {"UUID"},
                           {"Serial"},
+                          {"Part number"},
+                          {"VBIOS"},
+                          {"Largest BAR"},
                           {"CUDA index", Content::number},
                           {"API"},
                           {"Runtime", Content::prose},
@@ -77,10 +72,21 @@ void add_details(Blocks& blocks, const std::string& model, const std::vector<con
 
 }  // namespace
 
+Facts with_unknowns_last(Facts facts) {
+  std::vector<std::string> labels;
+  std::erase_if(facts.items, [&](const Fact& fact) {
+    if (fact.value == unknown) labels.push_back(fact.label);
+    return fact.value == unknown || fact.value == not_applicable;
+  });
+  if (!labels.empty()) facts.items.push_back({"Unknown", joined(labels, ", ")});
+  return facts;
+}
+
 void add_gpu_details(Blocks& blocks, const Run& run) {
   Groups<std::string, const Gpu*> by_model;
   for (const Gpu& gpu : run.gpus) members(by_model, model_text(gpu)).push_back(&gpu);
   for (const auto& [model, gpus] : by_model) add_details(blocks, model, gpus);
+  add_link_settings(blocks, run);
 }
 
 }  // namespace pcie_bandwidth::formats::view

@@ -21,7 +21,7 @@ std::vector<Cell> placement_cells(const Run& run, GpuIndex gpu) {
   for (const Result& result : run.results) note(result.key.gpu(), result.key.placement);
   for (const Latency& latency : run.latencies) note(latency.gpu, latency.placement);
   if (cores.empty()) return {{not_applicable}, {not_applicable}};
-  return {{ranges_text(cores)}, {nodes.empty() ? unknown : "node " + ranges_text(nodes)}};
+  return {{ranges_text(cores)}, {nodes.empty() ? unknown : ranges_text(nodes)}};
 }
 
 }  // namespace
@@ -70,8 +70,10 @@ void add_gpu_list(Blocks& blocks, const Run& run, bool placed) {
                {"Name", Content::prose},
                {"Address"},
                {"Link"},
-               {"Node", Content::number}}};
-  if (placed) table.columns.insert(table.columns.end(), {{"Core", Content::number}, {"Pages on"}});
+               {"NUMA node", Content::number}}};
+  if (placed)
+    table.columns.insert(table.columns.end(),
+                         {{"Core", Content::number}, {"Buffer's node", Content::number}});
   for (const Gpu& gpu : run.gpus) {
     if (!gpu.index) continue;
     Row row{
@@ -98,7 +100,7 @@ std::string link_rates_sentence(const Run& run) {
     if (!gpu.index || !link_rate(gpu)) continue;
     add_once(links, fmt::format("{} for {}", to_string(*link_rate(gpu)), link_text(gpu)));
   }
-  return links.empty() ? "" : fmt::format("A link's rate is {}.", listed(links));
+  return links.empty() ? "" : fmt::format("The link's maximum is {}.", listed(links));
 }
 
 }  // namespace pcie_bandwidth::formats::view

@@ -11,6 +11,14 @@ Labels with_method(const Labels& labels, const auto& measured, CaseLabels wanted
       .with("size_bytes", wanted.size ? std::optional(measured.size) : std::nullopt);
 }
 
+void add_settings(Metrics& metrics, const Labels& hop, const HopSettings& settings) {
+  metrics.set({"link_max_payload_bytes", "Max Payload Size that is set on a link."}, hop,
+              settings.payload);
+  metrics.set({"link_target_generation", "Target speed of a link's upstream port."}, hop,
+              settings.target_generation);
+  metrics.set({"link_aspm", "1 if ASPM is enabled on a link."}, hop, settings.aspm);
+}
+
 void add_gpu(Metrics& metrics, const Run& run, const Gpu& gpu) {
   const Labels labels = with_gpu(run_labels(run), gpu);
   metrics.set({"gpu_info", "Which card this is."},
@@ -31,7 +39,14 @@ void add_gpu(Metrics& metrics, const Run& run, const Gpu& gpu) {
   if (gpu.api)
     metrics.set({"gpu_api_info", "What drives the GPU."}, labels.with("api", gpu.api), 1);
   metrics.set({"gpu_cuda_index", "The GPU's number in CUDA programs."}, labels, gpu.cuda_index);
+  if (gpu.vbios || gpu.part_number) {
+    metrics.set({"gpu_board_info", "The card's VBIOS and part number."},
+                labels.with("vbios", gpu.vbios).with("part_number", gpu.part_number), 1);
+  }
   for (const Hop& hop : link.hops) {
+    if (hop.kind == HopKind::real) {
+      add_settings(metrics, labels.with("device", hop.device), hop.settings);
+    }
     for (const ErrorCount& errors : hop.errors) {
       const Labels counter = labels.with("device", errors.device).with("kind", errors.kind);
       metrics.set({"link_error_counter", "An error counter's own value."}, counter, errors.total);
@@ -83,6 +98,11 @@ void run_metrics(Metrics& metrics, const Run& run) {
                   .with("cpu", run.host.cpu)
                   .with("kernel", run.host.kernel),
               1);
+  if (const Host& host = run.host; host.model || host.board || host.bios) {
+    metrics.set({"host_info", "The host's model, board and BIOS."},
+                labels.with("model", host.model).with("board", host.board).with("bios", host.bios),
+                1);
+  }
   metrics.set({"gpus", "Cards that the drivers offer."}, labels, run.host.gpu_count);
   metrics.set_state({"verdict", "1 for the run's verdict."}, labels, "verdict", run.verdict);
   for (const Finding& finding : run.findings) {

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <array>
-
 #include "formats/run/page.hpp"
 #include "formats/timestamp.hpp"
 #include "formats/view/groups.hpp"
@@ -19,14 +17,21 @@ std::string codes_of(const Run& run, Severity severity) {
 }
 
 std::string summary_of(const Run& run, Verdict verdict) {
-  if (verdict == Verdict::fail) return joined({"failed", codes_of(run, Severity::fail)}, " on ");
-  if (verdict == Verdict::warn) return joined({"warned", codes_of(run, Severity::warn)}, " of ");
+  if (verdict == Verdict::fail)
+    return joined({"failed", codes_of(run, Severity::fail)}, " because of ");
+  if (verdict == Verdict::warn)
+    return joined({"warning", codes_of(run, Severity::warn)}, " because of ");
   const std::string clean = run.complete ? "no fault found" : "no fault found so far";
   return verdict == Verdict::pass ? clean : clean + ", but not every rate could be graded";
 }
 
+std::string_view outcome_of(Verdict verdict, bool several) {
+  if (verdict == Verdict::warn) return several ? "have warnings" : "has a warning";
+  if (verdict == Verdict::ungraded) return "could not be graded";
+  return verdict == Verdict::pass ? "passed" : "failed";
+}
+
 std::string verdicts_of_gpus(const Run& run) {
-  static constexpr std::array verbs{"passed", "could not be graded", "drew a warning", "failed"};
   std::vector<std::string> sentences;
   for (const auto verdict : {Verdict::fail, Verdict::warn, Verdict::ungraded, Verdict::pass}) {
     std::vector<GpuIndex> gpus;
@@ -35,7 +40,7 @@ std::string verdicts_of_gpus(const Run& run) {
     }
     if (gpus.empty()) continue;
     sentences.push_back(
-        fmt::format("{} {}.", gpus_text(gpus), verbs.at(static_cast<std::size_t>(verdict))));
+        fmt::format("{} {}.", gpus_text(gpus), outcome_of(verdict, gpus.size() > 1)));
   }
   if (run.strict && (run.verdict == Verdict::warn || run.verdict == Verdict::ungraded)) {
     sentences.emplace_back("With --strict, that counts as a failure.");
@@ -44,8 +49,12 @@ std::string verdicts_of_gpus(const Run& run) {
 }
 
 Facts host_facts(const Host& host) {
-  Facts facts{
-      {{"Host", shown(host.name)}, {"CPU", shown(host.cpu)}, {"Kernel", shown(host.kernel)}}};
+  Facts facts{{{"Host", shown(host.name)},
+               {"Model", host.model.value_or("")},
+               {"Board", host.board.value_or("")},
+               {"BIOS", host.bios.value_or("")},
+               {"CPU", shown(host.cpu)},
+               {"Kernel", shown(host.kernel)}}};
   if (host.wsl || host.virtual_machine.value_or(false)) {
     facts.items.push_back({"Runs in", host.wsl ? "WSL" : "a virtual machine"});
   }
@@ -72,6 +81,14 @@ Page run_page(const Run& run, const std::string& command) {
   add(page.appendix, Heading{"The machine"});
   add(page.appendix, host_facts(run.host));
   return page;
+}
+
+void extend_verdict(Page& page, const std::vector<std::string>& sentences) {
+  for (Block& block : page.conclusion) {
+    if (auto* verdict = std::get_if<Notice>(&block)) {
+      verdict->message = joined({verdict->message, joined(sentences, " ")}, " ");
+    }
+  }
 }
 
 }  // namespace pcie_bandwidth::formats::view

@@ -11,6 +11,9 @@ namespace pcie_bandwidth::formats::view {
 // The title, notes, findings, verdict and host that all runs have. `command` goes in the title.
 Page run_page(const Run& run, const std::string& command);
 
+// Adds sentences to the end of that page's verdict, if it has one.
+void extend_verdict(Page& page, const std::vector<std::string>& sentences);
+
 // Unknown unless plain PCIe carries the data and its link could be read.
 std::optional<Rate> link_rate(const Gpu& gpu);
 std::optional<Rate> link_rate(const Run& run, GpuIndex gpu);
@@ -21,10 +24,10 @@ std::string share_text(std::optional<Rate> rate, std::optional<Rate> of_link);
 // Each name once, with the GPUs that bear it.
 Facts gpu_names(const Run& run);
 
-// Each measured GPU with its name, address, link and node; if `placed`, with its core and pages.
+// Each measured GPU with its name, address, link and node; if `placed`, with its core and buffer.
 void add_gpu_list(Blocks& blocks, const Run& run, bool placed);
 
-// What the links can carry, and so what "of link" is a share of.
+// What the links can carry, and so what "% of link" is a share of.
 std::string link_rates_sentence(const Run& run);
 
 // Whether the data was checked and right, and why some cases have no number.
@@ -46,6 +49,12 @@ void add_timeline(Figures& figures, const Run& run, GpuIndex gpu,
 
 Tree topology_tree(const Run& run);
 void add_gpu_details(Blocks& blocks, const Run& run);
+
+// Gathers the labels of what is unknown in one last line, and drops what does not apply.
+Facts with_unknowns_last(Facts facts);
+
+// Payload size, target speed and the like, of the links where any is known.
+void add_link_settings(Blocks& blocks, const Run& run);
 
 // The `-g ... -c ...` line, and if asked the `numactl` lines that bind to a node or to a core.
 enum class NumactlLines { none, by_node, by_core };

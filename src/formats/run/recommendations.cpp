@@ -53,9 +53,9 @@ Listing numactl_commands(const Run& run, bool by_core) {
 void add_recommendations(Blocks& blocks, const Run& run, NumactlLines lines) {
   const bool with_numactl = lines != NumactlLines::none;
   if (run.recommendations.empty()) return;
-  add(blocks, Paragraph{with_numactl ? "To feed each GPU from its best place, here and in your own "
-                                       "program:"
-                                     : "To measure with a core near each GPU:"});
+  add(blocks,
+      Paragraph{with_numactl ? "To use each GPU's best placement, here and in your own program:"
+                             : "To measure with a core near each GPU:"});
   Listing listing =
       with_numactl ? numactl_commands(run, lines == NumactlLines::by_core) : Listing{};
   listing.lines.insert(listing.lines.begin(), own_command(run.recommendations));

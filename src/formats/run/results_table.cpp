@@ -147,7 +147,7 @@ Table results_table(const Run& run, bool is_sweep) {
                           {"GB/s", Content::number},
                           {"95% interval", Content::number},
                           {"Spread", Content::number},
-                          {"Of link", Content::number},
+                          {"% of link", Content::number},
                           {"Status"}},
               .key_columns = method_columns + 1};
   bool after_long_group = false;

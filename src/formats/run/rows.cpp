@@ -48,6 +48,16 @@ Row result_cells(const Run& run, const Result& result) {
       .add("high_gb_s", result.high);
 }
 
+std::optional<std::uint64_t> errors_since_boot(const Link& link) {
+  std::vector<ErrorCount> totals;
+  for (const Hop& hop : link.hops) {
+    for (const ErrorCount& counter : hop.errors) {
+      if (counter.total) totals.push_back({counter.device, counter.kind, *counter.total});
+    }
+  }
+  return errors_in(totals);
+}
+
 // Every row says which run and GPU it is of, so that rows of many runs can stand in one file.
 Row framed(const Run& run, const Gpu* gpu, const Row& cells) {
   static const Gpu none;
@@ -68,6 +78,10 @@ Row framed(const Run& run, const Gpu* gpu, const Row& cells) {
                 .add("api", known.api)
                 .add("cuda_index", known.cuda_index);
   if (!row.has("uuid")) row.add("uuid", known.uuid);
+  if (!row.has("errors")) {
+    row.add("errors", known.link.watched ? errors_along(known.link.hops) : std::nullopt);
+  }
+  row.add("errors_total", errors_since_boot(known.link));
   return row;
 }
 

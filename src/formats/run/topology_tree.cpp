@@ -101,7 +101,7 @@ std::string node_text(const Node& node) {
   const std::string memory = !node.memory              ? "memory unknown"
                              : *node.memory == Bytes{} ? "no memory"
                                                        : to_string(*node.memory);
-  return fmt::format("Node {}: {}; {}", id_text(node.id), cores, memory);
+  return fmt::format("NUMA node {}: {}; {}", id_text(node.id), cores, memory);
 }
 
 }  // namespace
@@ -120,7 +120,7 @@ Tree topology_tree(const Run& run) {
     by_node.erase(node.id);
   }
   for (const auto& [node, gpus] : by_node) {
-    tree.branches.push_back({0, "Node " + shown(node), Tone::strong});
+    tree.branches.push_back({0, "NUMA node " + shown(node), Tone::strong});
     add_cards(tree, run, gpus);
   }
   return tree;

@@ -28,7 +28,7 @@ Table verdict_table(const Run& run) {
   Table table{{{"GPU", Content::number}, {"Address", Content::prose}, {"Link"}}};
   for (const Direction direction : both_directions) {
     table.columns.push_back({name_text(direction) + " GB/s", Content::number});
-    table.columns.push_back({"Of link", Content::number});
+    table.columns.push_back({"% of link", Content::number});
   }
   table.columns.push_back({"Verdict"});
   for (const Gpu& gpu : run.gpus) {
