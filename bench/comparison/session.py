@@ -66,7 +66,8 @@ def built(source_name: str) -> str:
     changed = max(file.stat().st_mtime for file in (source, *BENCH.glob("*.hpp")))
     if not program.exists() or program.stat().st_mtime < changed:
         program.parent.mkdir(parents=True, exist_ok=True)
-        compiler, *libraries = ["nvcc"] if source.suffix == ".cu" else ["c++", "-lOpenCL", "-ldl"]
+        opencl = ["c++", "-l:libOpenCL.so.1", "-ldl"]  # by the name that needs no -dev package
+        compiler, *libraries = ["nvcc"] if source.suffix == ".cu" else opencl
         command = [compiler, "-O2", "-std=c++17", str(source), "-o", str(program), *libraries]
         outcome = execute(command, limit_seconds=120)
         if outcome.status != 0:

@@ -78,9 +78,10 @@ TEST(Trials, TheIntervalHoldsTheTrueRateAndAnUnchangedRunIsNoWorse) {
       });
     });
     EXPECT_GE(held, 0.9);
+    // Of the rates alone: with the mark on the true rate, either verdict is a toss of a coin.
     const double worse = mean_over(150, [&](int seed) {
       return is_regression(
-          commands::compare(runs.at(seed), runs.at(std::abs(seed) % 150 + 1), 0.05));
+          commands::compare(runs.at(seed), runs.at(std::abs(seed) % 150 + 1), 0.05).gpus.at(0));
     });
     EXPECT_LE(worse, 0.02);
   }
