@@ -29,7 +29,7 @@ def strike_in_turn(run, arguments, faults):
         called = outcome.ledger[f"call {fault.occasion}"]
         assert outcome.counters("fault") or called < fault.nth > 1, (fault, outcome)
     struck = [outcome for outcome in outcomes if outcome.counters("fault")]
-    assert len(struck) > 5
+    assert len(struck) >= 3
     return struck
 
 

@@ -7,7 +7,7 @@ import pytest
 from common import MIB, SMALL, gpus
 from in_turn import SHORTEST, SHORTEST_SOAK, occasions, one_gpu, strike_in_turn
 
-from fake_machine import Abort, Errors, Flip, Gpu, Hang, Link, Machine, Segfault, validate
+from fake_machine import Abort, Errors, Flip, Freeze, Gpu, Hang, Link, Machine, Segfault, validate
 
 CRASHES = {Abort: "the driver called abort()", Segfault: "the driver crashed (segmentation fault)"}
 each_crash = pytest.mark.parametrize("crash", CRASHES)
@@ -33,12 +33,14 @@ def assert_outlived(outcome, cause):
 @each_api
 @each_crash
 def test_in_each_call_in_turn(run, measure, crash):
-    """The first and last call of each function of the main run, then those that kernels add."""
+    """Every call of the main run, then those that kernels add. Of a query, the first and last."""
     copying = measure(one_gpu(), *SHORTEST)
+    usual = [(function, nth) for function, nth in occasions(copying, most=100)
+             if "Get" not in function or (function, nth) in occasions(copying, most=1)]
     soaking = measure(one_gpu(), *SHORTEST_SOAK)
     added = [(function, 1) for function in soaking.counters("call")
              if function not in copying.counters("call")]
-    for arguments, chosen in (SHORTEST, occasions(copying, most=1)), (SHORTEST_SOAK, added):
+    for arguments, chosen in (SHORTEST, usual), (SHORTEST_SOAK, added):
         faults = [crash(function, nth=nth) for function, nth in chosen]
         for outcome in strike_in_turn(run, arguments, faults):
             assert_outlived(outcome, CRASHES[crash])
@@ -50,7 +52,7 @@ def test_of_several_gpus_at_work_the_one_in_the_call_is_lost(measure, crash):
     machine = Machine(Gpu(), Gpu(faults=[crash("clFinish", nth=3)]), Gpu())
     outcome = measure(machine, *SMALL, "-g", "all", status=1)
     lost = outcome.finding("gpu-lost")
-    assert lost["gpus"] == [1] and outcome.addresses[1] in lost["message"]
+    assert (lost["gpus"], lost["device"]) == ([1], outcome.addresses[1])
 
 
 def test_what_was_measured_is_written_to_every_output(measure, tmp_path):
@@ -83,6 +85,13 @@ def test_a_crash_on_no_gpus_thread_is_put_down_to_all_in_flight(start):
     lost = outcome.all("findings", code="gpu-lost")
     assert (outcome.status, [finding["gpus"] for finding in lost]) == (1, [[0], [1]])
     assert "any of them may be the cause" in lost[0]["message"]
+
+
+def test_a_driver_that_freezes_every_thread(measure):
+    machine = Machine(Gpu(), Gpu(faults=[Freeze("clEnqueueReadBuffer")]))
+    outcome = measure(machine, *SMALL, "-g", "1", "--timeout", "1", status=1)
+    hung = outcome.finding("gpu-hung")
+    assert hung["gpus"] == [1] and "froze the whole process" in hung["message"]
 
 
 def test_a_kill_as_for_lack_of_memory_blames_no_gpu(start):

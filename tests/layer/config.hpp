@@ -65,7 +65,7 @@ struct Limit {
 
 // Strikes the `first` to the `last` of the occasions that match, counting from 1.
 struct Fault {
-  // On a call: fail, hang, abort or segfault. On a transfer: flip, drop or failcopy.
+  // On a call: fail, hang, freeze, abort or segfault. On a transfer: flip, drop or failcopy.
   std::string action;
   std::vector<std::string> occasions;  // prefixes of function names, or h2d, d2h and p2p
   DeviceIndex device = no_device;      // which matches every call

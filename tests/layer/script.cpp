@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -58,6 +59,16 @@ bool matches(const Fault& fault, std::string_view occasion, DeviceIndex device) 
                              [&](const auto& prefix) { return occasion.starts_with(prefix); });
 }
 
+void stop_other_threads() {
+  std::signal(SIGUSR2, [](int) {
+    for (;;) pause();
+  });
+  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
+    const int thread = std::stoi(task.path().filename());
+    if (thread != gettid()) tgkill(getpid(), thread, SIGUSR2);
+  }
+}
+
 }  // namespace
 
 void note_load(DeviceIndex device) {
@@ -100,7 +111,8 @@ const Fault* enter_call(std::string_view function, DeviceIndex device) {
   record("call " + std::string(function));
   const Fault* fault = fault_for(function, device);
   if (!fault || fault->action == "fail") return fault;
-  while (fault->action == "hang") pause();
+  if (fault->action == "freeze") stop_other_threads();
+  while (fault->action == "hang" || fault->action == "freeze") pause();
   prctl(PR_SET_DUMPABLE, 0);  // leaves no core file
   if (fault->action == "segfault") {
     // Unlike raise(), a real fault strikes again if a handler returns, as LLVM's does.

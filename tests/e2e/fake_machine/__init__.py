@@ -1,7 +1,7 @@
 """Describes a machine, and runs the real program on it. See docs/testing.md."""
 
 from .cuda import Cuda
-from .faults import Abort, Drop, Fail, FailCopy, Flip, Hang, Lose, Segfault, Slow
+from .faults import Abort, Drop, Fail, FailCopy, Flip, Freeze, Hang, Lose, Segfault, Slow
 from .machine import Errors, Gpu, Link, Machine, Retrain, Switch
 from .outcome import Outcome, validate
 from .paths import BUILD, PROGRAM, SOURCE
@@ -9,6 +9,6 @@ from .process import Process
 
 __all__ = [
     "BUILD", "PROGRAM", "SOURCE", "Abort", "Cuda", "Drop", "Errors", "Fail", "FailCopy", "Flip",
-    "Gpu", "Hang", "Link", "Lose", "Machine", "Outcome", "Process", "Retrain", "Segfault", "Slow",
-    "Switch", "validate",
+    "Freeze", "Gpu", "Hang", "Link", "Lose", "Machine", "Outcome", "Process", "Retrain",
+    "Segfault", "Slow", "Switch", "validate",
 ]

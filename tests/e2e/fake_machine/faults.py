@@ -69,6 +69,13 @@ class Hang(Fault):
 
 
 @dataclass
+class Freeze(Fault):
+    """Like `Hang`, but every thread stops, as when the driver holds a lock of the kernel's."""
+
+    occasion: str | tuple = "cl"
+
+
+@dataclass
 class Abort(Fault):
     """The driver calls abort() in a call whose name starts like this."""
 
