@@ -157,7 +157,7 @@ struct TrafficCounters {
 
 // Right only if less than 4 GiB went by.
 constexpr Bytes bytes_between(std::uint32_t earlier, std::uint32_t later) {
-  return Bytes(static_cast<std::uint32_t>(later - earlier));
+  return Bytes(later - earlier);
 }
 
 enum class PeerLinkKind { nvlink, xgmi };

@@ -13,7 +13,7 @@ namespace pcie_bandwidth::runner {
 
 // Asks the bus about each GPU that it can locate, side by side. Leaves out the GPUs of which the
 // answer is unknown, or has not come in time.
-template <typename Answer, typename Value = typename decltype(std::optional(Answer{}))::value_type>
+template <typename Answer, typename Value = decltype(std::optional(Answer{}))::value_type>
 std::map<GpuIndex, Value> ask_bus(Machine& machine, Duration timeout, std::span<const Gpu> gpus,
                                   Answer (Bus::*question)(const PciAddress&) const) {
   std::vector<std::pair<GpuIndex, Pending<std::optional<Value>>>> pending;

@@ -32,7 +32,7 @@ class SimulatedScheduler : public Scheduler {
   void wake(Waiter& waiter);
   void leave();
 
-  std::atomic<Duration> now_{};
+  std::atomic<Duration> now_;
   unsigned running_ = 1;
   std::list<Waiter*> waiters_;
 };

@@ -8,10 +8,8 @@ CommandSpec check_command();
 
 }  // namespace pcie_bandwidth::commands
 
-namespace pcie_bandwidth::formats {
+namespace pcie_bandwidth::formats::view {
 
-namespace view {
 void check_page(Page& page, const Run& run);
-}
 
-}  // namespace pcie_bandwidth::formats
+}  // namespace pcie_bandwidth::formats::view

@@ -16,7 +16,7 @@ namespace pcie_bandwidth {
 struct ComparedRun {
   std::string file;
   std::optional<std::string> host;
-  std::chrono::sys_seconds time{};
+  std::chrono::sys_seconds time;
   Command command = Command::measure;
   bool complete = true;
   bool operator==(const ComparedRun&) const = default;

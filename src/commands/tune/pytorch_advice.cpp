@@ -11,7 +11,7 @@
 namespace pcie_bandwidth::formats::view {
 namespace {
 
-constexpr Bytes usual_image = 1_B * (3 * 224 * 224 * sizeof(float));
+constexpr Bytes usual_image = Bytes(sizeof(float)) * 3 * 224 * 224;
 
 std::string on_pinning(const DirectionTuning& to_gpu) {
   if (!to_gpu.peak || !to_gpu.pageable) return {};
