@@ -107,7 +107,12 @@ def watched_load(run: Outcome) -> float:
 
 
 def watched_traffic(run: Outcome) -> float:
-    return number(run.document["watch"]["watched"], "peak_to_gpu_gb_s")
+    """The median of the samples that fell within the load, since watch sees its start too."""
+    samples = [point["h2d"]["highest_gb_s"] for watch in run.document["watch"]["watches"]
+               for point in watch["timeline"] if point["h2d"]]
+    if not samples:
+        raise Unmeasured("the driver does not tell its traffic")
+    return float(statistics.median(rate for rate in samples if rate >= max(samples) / 2))
 
 
 def host_read_ns(run: Outcome) -> float:

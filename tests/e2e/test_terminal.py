@@ -26,7 +26,8 @@ def test_progress_gives_the_time_left_fits_and_erases_itself(start):
 
 def test_a_soak_shows_each_gpus_link_rates_and_errors_live(start):
     link = Link("1x2", changes=[Errors(0.2, 400), Retrain(0.2, "1x1")])
-    machine = Machine(Gpu(), Gpu(link=link, faults=[Flip("h2d", after=0.2)]), Gpu(busy=True))
+    # A single flip could strike a copy of the set-up, which is not checked.
+    machine = Machine(Gpu(), Gpu(link=link, faults=[Flip("h2d", onwards=True)]), Gpu(busy=True))
     outcome, terminal = on_terminal(start, ["stderr"], "soak", "--duration", "1.5", "--skip-busy",
                                     machine=machine)
     *_, (header, healthy, failing, skipped, footer), left_behind = terminal.screens()

@@ -66,6 +66,15 @@ void add_changes(Blocks& blocks, const Watches& watches) {
   add(blocks, std::move(table));
 }
 
+// Then a row for each port on the way would only repeat the table's zeros.
+bool counts_no_errors(const Gpu& gpu) {
+  return errors_along(gpu.link.hops) == 0U &&
+         std::ranges::all_of(gpu.link.hops, [](const Hop& hop) {
+           return std::ranges::none_of(hop.errors,
+                                       [](auto& counter) { return counter.total > 0U; });
+         });
+}
+
 std::string what_was_seen(const Run& run, const Watches& watches) {
   Duration longest{};
   std::vector<GpuIndex> changed;
@@ -104,8 +113,8 @@ std::string what_was_not_judged(const Run& run, const Watches& watches) {
   return joined(
       {unloaded.empty() ? "" : fmt::format("No lasting load was seen on {}.", gpus_text(unloaded)),
        untold.empty() ? "" : fmt::format("The traffic of {} could not be read.", gpus_text(untold)),
-       "Idle links slow down to save power, so there a slow link was not judged. PCIeBandwidth "
-       "check loads each link and grades it."},
+       "Idle links slow down to save power, so the speed and width of those links were not judged. "
+       "PCIeBandwidth check loads each link and grades it."},
       " ");
 }
 
@@ -128,7 +137,7 @@ void watch_page(Page& page, const Run& run) {
   if (!timeline.charts.empty()) add(page.body, Heading{"Timeline"});
   add(page.body, std::move(timeline));
   add_changes(page.body, watches);
-  add_error_counts(page.body, run);
+  if (!std::ranges::all_of(run.gpus, counts_no_errors)) add_error_counts(page.body, run);
   add(page.conclusion, Paragraph{what_was_seen(run, watches)});
   add(page.conclusion, Paragraph{what_was_not_judged(run, watches), Tone::quiet});
 }
