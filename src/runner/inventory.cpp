@@ -129,7 +129,8 @@ void require_a_device(const Inventory& inventory, const Host& host, const Reques
   }
   if (host.wsl) {
     throw CannotProceed(
-        "OpenCL offers no GPU under WSL, which passes GPUs through Windows' own driver; run this "
+        "no driver offers a GPU under WSL. An NVIDIA card needs --api cuda here, and the "
+        "libcuda.so.1 that its Windows driver puts in /usr/lib/wsl/lib; for other cards, run this "
         "on native Linux");
   }
   if (host.jetson) {

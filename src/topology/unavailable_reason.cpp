@@ -173,8 +173,10 @@ UnavailableReason lacks_runtime(const Clues& clues) {
 
 UnavailableReason explain_absence(const Clues& clues) {
   if (clues.maker == PciVendor::microsoft) {
-    return {no_runtime, "this is WSL, which shows Windows' GPU only as a virtual adapter",
-            "WSL hides the PCIe link, so measure from a Linux that boots on the machine itself."};
+    return {
+        no_runtime, "this is WSL, and no driver offers the GPU behind its virtual adapter",
+        "An NVIDIA card needs --api cuda here, and the libcuda.so.1 that its Windows driver "
+        "puts in /usr/lib/wsl/lib. WSL hides the PCIe link, so only native Linux can grade it."};
   }
   if (clues.kind == GpuKind::accelerator) {
     return {not_a_gpu, "it is an accelerator, not a GPU", "Measure it with its maker's own tools."};

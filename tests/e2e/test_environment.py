@@ -95,7 +95,7 @@ def test_a_laptops_discrete_gpu_decides(measure, has_driver):
 
 def test_wsl_is_named_and_no_linux_driver_is_advised(run):
     outcome = run(Machine(other_devices=[WSL_ADAPTER]), *SMALL)
-    assert_refused(outcome, 3, "WSL")
+    assert_refused(outcome, 3, "WSL", "--api cuda", "/usr/lib/wsl/lib")
     assert "install" not in outcome.stderr.lower()
 
 
