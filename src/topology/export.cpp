@@ -132,7 +132,10 @@ PeerLink peer_link_to(hwloc_obj_t remote, PeerLinkKind kind, std::uint64_t mb_s)
   if (const auto* const pci = pci_of(remote)) {
     const PciDevice device = device_of(remote);
     link.remote = device.address;
-    const bool is_switch = is_nvswitch(device.id, static_cast<PciClass>(pci->class_id));
+    // hwloc names a switch that it knows only through NVML, and whose IDs it could not read.
+    const bool is_switch =
+        is_nvswitch(device.id, static_cast<PciClass>(pci->class_id)) ||
+        (remote->subtype != nullptr && std::string_view(remote->subtype) == "NVSwitch");
     link.remote_kind = is_switch ? PeerLinkEnd::nvswitch : PeerLinkEnd::gpu;
   }
   return link;

@@ -25,12 +25,13 @@ def test_each_gpu_gets_its_best_core_and_the_other_a_penalty(measure):
         (1, first, True, True), (1, second, False, False)]
     assert cells[0]["penalty"] == near(0.5)
     assert [advice["core"] for advice in outcome.json["recommendations"]] == [second, first]
+    assert [advice["own_cores"] for advice in outcome.json["recommendations"]] == [[second], [first]]
     assert outcome.alarms() == []
 
 
 @two_cores
 def test_cores_with_the_same_rate_are_called_equal(measure):
-    outcome = measure(gpus(1), "matrix", "-c", listed(CORES[:2]))
+    outcome = measure(gpus(1), "matrix", "-c", "all", wrapper=("taskset", "-c", listed(CORES[:2])))
     assert [cell["equal_to_best"] for cell in outcome.json["matrix"]["cells"]] == [True, True]
 
 

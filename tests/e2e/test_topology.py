@@ -1,8 +1,15 @@
+import csv
+import os
+import re
 import shlex
+import subprocess
+import sys
 
 import pytest
+from common import CORES, gpus, two_cores
 
-from fake_machine import SOURCE, Gpu, Link, Machine, Switch
+from fake_machine import SOURCE, Cuda, Gpu, Link, Machine, Switch
+from fake_machine.hardware import NetworkCard, having, nvlinks
 
 EXPORT = SOURCE / "tests" / "topology" / "two_sockets.xml"
 
@@ -26,11 +33,12 @@ def test_an_idle_link_is_shown_and_explained(run):
     assert "link-degraded" not in outcome.stdout
 
 
-def test_old_error_counts_are_not_reported(measure):
+def test_old_error_counts_are_only_a_remark(measure):
     outcome = measure(Machine(Gpu(link=Link(errors=5000))), "topology")
     (hop,) = outcome.json["gpus"][0]["link"]["hops"]
     assert hop["has_error_counters"] and not any(counter["count"] for counter in hop["errors"])
-    assert outcome.json["findings"] == []
+    assert {(each["code"], each["severity"]) for each in outcome.json["findings"]} == {
+        ("past-link-errors", "info")}
 
 
 def test_its_last_line_is_a_command_that_works(run, measure):
@@ -78,6 +86,74 @@ def test_sysfs_outranks_nvml(measure):
 def test_nvml_tells_a_grace_system_apart(measure):
     outcome = measure(Machine(Gpu(nvml={"C2cModeInfoV": 1})), "topology")
     assert outcome.json["gpus"][0]["attachment"] == "nvlink-c2c"
+
+
+def lines_of(outcome):
+    assert outcome.status == 0, outcome
+    return [" ".join(line.split()) for line in outcome.stdout.splitlines()]
+
+
+def test_shows_nvlink_xgmi_and_network_cards(run):
+    bridged = Gpu()
+    amd = [Gpu(vendor="amd") for _ in range(3)]
+    having(amd[0], xgmi=amd[1:])
+    machine = Machine(Gpu(nvml=nvlinks(4, down=2, to=bridged, gb_s=25)), bridged,
+                      Gpu(nvml=nvlinks(18, gb_s=25)), *amd)
+    lines = lines_of(run(having(machine, network_cards=[NetworkCard(("ib0",))]), "topology"))
+    for row in ("0 NVLink 4 GPU 1 4 100", "0 NVLink down 2 -", "2 NVLink 4 NVSwitch 18 450",
+                "3 xGMI each of GPUs 4,5 - 64.0"):
+        assert row in lines
+    assert any(re.search(r"NIC \S+ Gen4 x16 ib0", line) for line in lines)
+
+
+def test_an_export_shows_its_nvlinks_and_a_network_card_below_a_gpus_switch(run, tmp_path):
+    def device(address, kind, number, name):
+        return (f'<object type="PCIDev" pci_busid="0000:{address}:00.0" pci_link_speed="2" '
+                f'pci_type="{kind} [0000:0000] 00"><object type="OSDev" gp_index="{number}" '
+                f'name="{name}" osdev_type="3"/></object>')
+
+    def bridge(address, buses, below):
+        return (f'<object type="Bridge" bridge_type="1-1" bridge_pci="0000:[{buses}]" '
+                f'pci_busid="0000:{address}.0" pci_type="0604 [10b5:8747] [0000:0000] 00" '
+                f'pci_link_speed="2">{below}</object>')
+
+    switch = bridge("00:06", "02-06", bridge("02:00", "03-06", "".join([
+        bridge("03:00", "04-04", device("04", "0302 [10de:1db8]", 901, "nvml1")),
+        bridge("03:01", "05-05", device("05", "0207 [15b3:1017]", 902, "mlx5_0")),
+        bridge("03:02", "06-06", device("06", "0302 [10de:1db8]", 903, "nvml2"))])))
+    matrix = ('<distances2hetero nbobjs="2" kind="25" name="NVLinkBandwidth">'
+              '<indexes length="20">OSDev:901 OSDev:903 </indexes>'
+              '<u64values length="16">0 50000 50000 0 </u64values></distances2hetero>')
+    text = re.sub('<object type="PCIDev" pci_busid="0000:00:05.0".*', switch, EXPORT.read_text())
+    (tmp_path / "theirs.xml").write_text(text.replace("</topology>", f"{matrix}</topology>"))
+    outcome = run(Machine(), "topology", "--hwloc-xml", "theirs.xml")
+    assert "0000:04:00.0 NVLink 0000:06:00.0 50.0" in lines_of(outcome)
+    drawn = re.findall(r"^(\W+)(switch|GPU|NIC)  0000:0[2-6].*", outcome.stdout, re.MULTILINE)
+    assert [kind for _, kind in drawn] == ["switch", "GPU", "NIC", "GPU"]
+    assert len(drawn[0][0]) < len(drawn[1][0]) == len(drawn[2][0])
+
+
+@two_cores
+def test_the_pytorch_recipe_binds_each_rank_to_its_own_cores(run, tmp_path):
+    page = (SOURCE / "docs" / "pytorch.md").read_text()
+    commands, script = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)[:2]
+    survey, launch = (shlex.split(line) for line in commands.splitlines())
+    assert (survey[0], launch[0]) == ("PCIeBandwidth", "torchrun")
+    # CUDA lists the two cards the other way round.
+    outcome = run(Machine(Gpu(), Gpu(), cuda=Cuda(order=(1, 0))), *survey[1:], "-f", "csv", api=None)
+    own = {row["pci"]: set(map(int, row["own_cores"].split()))
+           for row in csv.DictReader(outcome.stdout.splitlines())}
+    (tmp_path / launch[-1]).write_text(f"{script}print(*os.sched_getaffinity(0))\n")
+    first, second = (set(map(int, subprocess.check_output(
+        [sys.executable, launch[-1]], cwd=tmp_path, env=os.environ | {"LOCAL_RANK": rank}).split()))
+        for rank in "01")
+    assert (first, second) == (own[outcome.addresses[1]], own[outcome.addresses[0]])
+    assert not first & second and first | second <= set(CORES)
+
+
+def test_says_when_there_are_too_few_cores_to_go_round(run):
+    outcome = run(gpus(2), "topology", wrapper=("taskset", "-c", str(CORES[0])))
+    assert "There are too few cores to give each GPU its own." in lines_of(outcome)
 
 
 def test_describes_an_export_and_not_this_machine(measure):

@@ -107,6 +107,16 @@ TEST(Export, GivesTheLinksBetweenGpus) {
   EXPECT_TRUE(gpus[2].peer_links.empty());
 }
 
+TEST(Export, KnowsAnNvswitchThatHasNoIds) {
+  const auto unread = replaced(pci_device(2, "0000 [0000:0000]"), R"(type="PCIDev")",
+                               R"(type="PCIDev" subtype="NVSwitch")");
+  const auto gpus =
+      read_one_socket(pci_device(1, "0302 [10de:1db8]") + unread,
+                      matrix("NVLinkBandwidth", 2, "OSDev:301 PCIDev:202 ", "0 25000 25000 0 "))
+          .gpus;
+  EXPECT_EQ(gpus.at(0).peer_links.at(0).remote_kind, PeerLinkEnd::nvswitch);
+}
+
 TEST(Export, AGpuThatReachesTheCpuByNvlinkHasNoPcieHint) {
   const auto gpus =
       read_one_socket(pci_device(1, "0302 [10de:1db5]", "nvml0", "Tesla V100") +

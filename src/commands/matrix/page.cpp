@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "commands/matrix/command.hpp"
+#include "commands/topology/page.hpp"
 #include "formats/run/page.hpp"
 #include "formats/view/groups.hpp"
 #include "formats/view/labels.hpp"
@@ -143,6 +144,7 @@ void matrix_page(Page& page, const Run& run) {
     figures.charts.push_back(heat_map(grid, direction));
   }
   add(page.body, std::move(figures));
+  add_own_cores(page.body, run);
   add(page.conclusion, Paragraph{closing_sentence(matrix, grid)});
   add_recommendations(page.conclusion, run,
                       matrix.by_core ? NumactlLines::by_core : NumactlLines::by_node);

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "commands/matrix/candidate_placements.hpp"
+#include "commands/topology/own_cores.hpp"
 #include "runner/sizing.hpp"
 
 namespace pcie_bandwidth::commands {
@@ -16,8 +19,58 @@ Recommendation recommend(const Session& session, const MatrixCell& best, CoreAll
   const auto core_node = node_of(session.machine().host.nodes, best.placement.core);
   const bool by_core = !session.request().cores.empty();
   const auto own_core = core_node && !by_core ? allocator.on(*core_node) : std::nullopt;
-  return {best.gpu, session.card(best.gpu).gpu.pci, own_core.value_or(best.placement.core),
-          core_node, best.placement.requested_node};
+  const Gpu& gpu = session.card(best.gpu).gpu;
+  return {best.gpu,
+          gpu.pci,
+          own_core.value_or(best.placement.core),
+          core_node,
+          best.placement.requested_node,
+          gpu.cuda_index};
+}
+
+// The cores of a GPU's best node, or those of -c that equal its best and are no other GPU's best.
+Cores cores_that_suit(const Recommendation& advice, const std::vector<Recommendation>& all,
+                      const Matrix& matrix, const std::vector<Node>& nodes) {
+  if (!matrix.by_core) {
+    const auto node = std::ranges::find(nodes, advice.core_node, &Node::id);
+    return node == nodes.end() ? Cores{} : node->allowed_cores;
+  }
+  Cores cores{advice.core};
+  for (const MatrixCell& cell : matrix.cells) {
+    const bool is_free = std::ranges::count(all, cell.placement.core, &Recommendation::core) == 0;
+    if (cell.gpu == advice.gpu && cell.equal_to_best && is_free)
+      cores.push_back(cell.placement.core);
+  }
+  return cores;
+}
+
+// Of a core that was not tried, nothing is known.
+std::vector<Node> narrowed_to(const Cores& tried, std::vector<Node> nodes) {
+  const auto untried = [&](CoreId core) { return std::ranges::count(tried, core) == 0; };
+  for (Node& node : nodes) {
+    std::erase_if(node.allowed_cores, untried);
+    for (Cores& threads : node.physical_cores) std::erase_if(threads, untried);
+  }
+  return nodes;
+}
+
+std::vector<Recommendation> with_own_cores(std::vector<Recommendation> all, const Session& session,
+                                           const Matrix& matrix) {
+  const auto& nodes = session.machine().host.nodes;
+  std::vector<Cores> suitable(all.size());
+  std::ranges::transform(all, suitable.begin(), [&](const Recommendation& advice) {
+    return cores_that_suit(advice, all, matrix, nodes);
+  });
+  const auto shares = divide_cores(
+      matrix.by_core ? narrowed_to(session.request().cores, nodes) : nodes, std::move(suitable));
+  for (std::size_t position = 0; position < all.size(); ++position) {
+    Recommendation& advice = all[position];
+    advice.own_cores = shares[position];
+    const auto own = std::ranges::find(advice.own_cores, advice.core_node,
+                                       [&](CoreId core) { return node_of(nodes, core); });
+    if (!matrix.by_core && own != advice.own_cores.end()) advice.core = *own;
+  }
+  return all;
 }
 
 // Two columns that got the same pages would look equal for no good reason.
@@ -52,6 +105,7 @@ Answer run_matrix(Session& session) {
   Answer answer;
   Matrix matrix{.by_core = !request.cores.empty()};
   CoreAllocator allocator(nodes);
+  std::vector<Recommendation> advice;
   std::vector<CoreId> taken;
   for (const GpuBinding& binding : session.bindings()) {
     if (session.interrupted()) break;
@@ -63,9 +117,9 @@ Answer run_matrix(Session& session) {
                             Purpose::reading, taken)) {
       matrix.cells.push_back(cell);
       if (!cell.best) continue;
-      taken.push_back(
-          answer.recommendations.emplace_back(recommend(session, cell, allocator)).core);
+      taken.push_back(advice.emplace_back(recommend(session, cell, allocator)).core);
     }
+    answer.recommendations = with_own_cores(advice, session, matrix);
     answer.own.edit<std::optional<Matrix>>() = matrix;
     session.keep(answer);
   }

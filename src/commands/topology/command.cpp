@@ -22,7 +22,7 @@ options::OptionSpec export_option() {
 
 Run survey_topology(const Request& request, runner::Machine& machine,
                     const runner::Observer& /*observer*/) {
-  return describe_topology(request, runner::survey_machine(request, machine));
+  return describe_topology(request, survey_with_other_links(request, machine));
 }
 
 ExitStatus execute_topology(Context& context) {
@@ -46,8 +46,9 @@ CommandSpec topology_command() {
       .command = Command::topology,
       .question = "Which GPUs are here, and which cores are near them?",
       .details =
-          "Draws the nodes, switches and GPUs with their links, and ends with the -g and "
-          "-c to use. Moves no data and needs no OpenCL driver.",
+          "Draws the NUMA nodes, switches, GPUs and network cards with their links, lists NVLink "
+          "and xGMI, and gives each GPU cores of its own. Moves no data and needs no OpenCL "
+          "driver.",
       .example = "--hwloc-xml node17.xml",
       .shared_options = "--gpus --api --timeout --sysfs",
       .own_options = {export_option()},

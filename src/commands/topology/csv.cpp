@@ -5,7 +5,11 @@
 namespace pcie_bandwidth::formats::csv {
 namespace {
 
-Row inventory_cells(const Host& host, const Gpu& gpu) {
+Row inventory_cells(const Run& run, const Gpu& gpu) {
+  const Host& host = run.host;
+  const Recommendation* advice = first_where(run.recommendations, [&](const Recommendation& each) {
+    return each.gpu == gpu.index && each.pci == gpu.pci;
+  });
   return Row()
       .add("kind", gpu.kind)
       .add("vendor", gpu.vendor)
@@ -23,7 +27,8 @@ Row inventory_cells(const Host& host, const Gpu& gpu) {
       .add("part_number", gpu.part_number)
       .add("host_model", host.model)
       .add("host_board", host.board)
-      .add("host_bios", host.bios);
+      .add("host_bios", host.bios)
+      .add("own_cores", advice != nullptr ? advice->own_cores : std::vector<CoreId>{});
 }
 
 }  // namespace
@@ -31,7 +36,7 @@ Row inventory_cells(const Host& host, const Gpu& gpu) {
 void topology_rows(Table& table, const Run& run) {
   std::vector<GpuRow> rows;
   rows.reserve(run.gpus.size());
-  for (const Gpu& gpu : run.gpus) rows.push_back({&gpu, inventory_cells(run.host, gpu)});
+  for (const Gpu& gpu : run.gpus) rows.push_back({&gpu, inventory_cells(run, gpu)});
   add_run_rows(table, run, rows, inventory_cells({}, {}));
 }
 

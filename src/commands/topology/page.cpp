@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "commands/topology/command.hpp"
+#include "commands/topology/page.hpp"
 #include "formats/run/page.hpp"
 #include "formats/view/groups.hpp"
 #include "formats/view/labels.hpp"
@@ -15,8 +16,7 @@ bool is_exported(const Gpu& gpu) {
 // Those that have a finding are explained there.
 void add_absent(Blocks& blocks, const Run& run) {
   if (std::ranges::any_of(run.gpus, is_exported)) {
-    add(blocks,
-        Paragraph{"This is an lstopo export. OpenCL was not asked, so GPUs have no index."});
+    add(blocks, Paragraph{"This is an lstopo export. No driver was asked, so GPUs have no index."});
   }
   Groups<UnavailableReason, std::string> by_reason;
   for (const Gpu& gpu : run.gpus) {
@@ -31,7 +31,7 @@ void add_absent(Blocks& blocks, const Run& run) {
     reasons.items.push_back(joined(
         {fmt::format("{}: {}.", listed(addresses), unavailable.reason), unavailable.remedy}, " "));
   }
-  if (!reasons.items.empty()) add(blocks, Heading{"On the bus, but not in OpenCL"});
+  if (!reasons.items.empty()) add(blocks, Heading{"On the bus, but not offered by a driver"});
   add(blocks, std::move(reasons));
 }
 
@@ -45,8 +45,10 @@ void topology_page(Page& page, const Run& run) {
                              "PCIeBandwidth check reads them under load.",
                              Tone::quiet});
   }
+  add_peer_link_table(page.body, run);
   add_gpu_details(page.body, run);
   add_absent(page.body, run);
+  add_own_cores(page.body, run);
   add_recommendations(page.conclusion, run, NumactlLines::none);
 }
 

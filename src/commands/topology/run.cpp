@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "commands/topology/own_cores.hpp"
 #include "diagnose/diagnose.hpp"
 #include "runner/gpu_binding.hpp"
 #include "runner/inventory.hpp"
+#include "runner/pending.hpp"
 #include "runner/run_machine.hpp"
 
 namespace pcie_bandwidth::commands {
@@ -14,7 +16,7 @@ using namespace runner;
 
 namespace {
 
-// Those that OpenCL offers or, if it offers none, those that it could.
+// Those that a driver offers or, if none is offered, those that could be.
 std::vector<Gpu> worth_feeding(std::vector<Gpu> gpus, const Request& request) {
   const auto narrow_to = [&](const auto& wanted) {
     if (std::ranges::any_of(gpus, wanted)) std::erase_if(gpus, std::not_fn(wanted));
@@ -27,7 +29,50 @@ std::vector<Gpu> worth_feeding(std::vector<Gpu> gpus, const Request& request) {
   return gpus;
 }
 
+std::vector<Recommendation> recommend_cores(const std::vector<Node>& nodes,
+                                            const std::vector<Gpu>& gpus) {
+  std::vector<Cores> near_cores(gpus.size());
+  std::ranges::transform(gpus, near_cores.begin(), &Gpu::near_cores);
+  const auto shares = divide_cores(nodes, std::move(near_cores));
+  CoreAllocator allocator(nodes);
+  std::vector<Recommendation> advice;
+  for (std::size_t position = 0; position < gpus.size(); ++position) {
+    const Gpu& gpu = gpus[position];
+    const Cores& own = shares[position];
+    const CoreId core = own.empty() ? allocator.near(gpu) : own.front();
+    const GpuBinding binding = make_binding(nodes, {}, core, std::nullopt, false);
+    advice.push_back(
+        {gpu.index, gpu.pci, core, node_of(nodes, core), binding.node, gpu.cuda_index, own});
+  }
+  return advice;
+}
+
+Run with_other_links(const Bus& bus, Run survey) {
+  for (Gpu& gpu : survey.gpus) {
+    if (gpu.pci && !gpu.pci_ambiguous) gpu.peer_links = bus.peer_links(*gpu.pci);
+  }
+  survey.host.network_cards = bus.network_cards();
+  return survey;
+}
+
 }  // namespace
+
+Run survey_with_other_links(const Request& request, Machine& machine) {
+  Run survey = survey_machine(request, machine);
+  if (!survey.complete || !machine.bus) return survey;
+  Pending<Run> reading(*machine.scheduler,
+                       [bus = machine.bus, survey] { return with_other_links(*bus, survey); });
+  try {
+    if (auto read = reading.take(machine.scheduler->now() + request.timeout)) return *read;
+    survey.notes.push_back(
+        "NVLink, xGMI and network cards are unknown: a driver did not answer within " +
+        pcie_bandwidth::to_string(request.timeout) + ".");
+  } catch (const Interrupted&) {
+    survey.complete = false;
+  }
+  machine.wedged = true;
+  return survey;
+}
 
 Run describe_topology(const Request& request, Run survey) {
   Run run = std::move(survey);
@@ -39,13 +84,7 @@ Run describe_topology(const Request& request, Run survey) {
       run.unchosen_gpus.push_back(gpus[position].pci);
     }
   }
-  CoreAllocator allocator(run.host.nodes);
-  for (const Gpu& gpu : worth_feeding(run.gpus, request)) {
-    const CoreId core = allocator.near(gpu);
-    const GpuBinding binding = make_binding(run.host.nodes, {}, core, std::nullopt, false);
-    run.recommendations.push_back(
-        {gpu.index, gpu.pci, core, node_of(run.host.nodes, core), binding.node});
-  }
+  run.recommendations = recommend_cores(run.host.nodes, worth_feeding(run.gpus, request));
   return diagnose::diagnosed(std::move(run), request.expectations);
 }
 

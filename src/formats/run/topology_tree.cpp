@@ -28,8 +28,8 @@ std::string hop_text(const Hop& hop) {
 }
 
 // The hops outside the card. The last one leads to the card itself.
-std::vector<Hop> outer_hops(const Gpu& gpu) {
-  std::vector<Hop> hops = gpu.link.hops;
+std::vector<Hop> outer_hops(const Link& link) {
+  std::vector<Hop> hops = link.hops;
   std::erase_if(hops, [](const Hop& hop) { return hop.kind == HopKind::inside_card; });
   return hops;
 }
@@ -51,43 +51,58 @@ bool all_alike(const Run& run) {
   return run.gpus.size() > 1 && std::ranges::all_of(run.gpus, alike);
 }
 
-Branch card_branch(const Run& run, const Gpu& gpu, std::size_t depth, const Hop* hop) {
+// A GPU or a network card, and the hops that lead to it.
+struct Leaf {
+  std::optional<PciAddress> pci;
+  std::vector<Hop> hops;
+  Branch branch;
+};
+
+Branch network_branch(const NetworkCard& card) {
+  const auto hops = outer_hops(card.link);
+  const std::string link = hops.empty() ? "link unknown" : hop_text(hops.back());
+  return {
+      0, joined({"NIC", to_string(card.pci), link, joined(card.interfaces, ", "), card.name}, "  "),
+      Tone::quiet};
+}
+
+Branch card_branch(const Run& run, const Gpu& gpu) {
+  const auto hops = outer_hops(gpu.link);
+  const Hop* hop = hops.empty() ? nullptr : &hops.back();
   const std::string kind = gpu.kind == GpuKind::accelerator ? "accelerator" : "GPU";
   const std::string label = gpu.index ? gpu_text(*gpu.index) : kind;
-  if (gpu.kind == GpuKind::cpu) return {depth, fmt::format("CPU device  {}", gpu.name)};
+  if (gpu.kind == GpuKind::cpu) return {0, fmt::format("CPU device  {}", gpu.name)};
   const bool by_hop = hop != nullptr && gpu.attachment == Attachment::pcie;
   std::string link = by_hop ? hop_text(*hop) : link_text(gpu);
   if (link == unknown) link = "link unknown";
   const std::string address = gpu.pci ? address_text(gpu) : "address unknown";
   auto text = joined({label, address, link, all_alike(run) ? "" : gpu.name}, "  ");
-  if (hop == nullptr) return branch_of(run, depth, std::move(text), {gpu.pci});
-  return branch_of(run, depth, std::move(text), {gpu.pci, hop->device, hop->port});
+  if (hop == nullptr) return branch_of(run, 0, std::move(text), {gpu.pci});
+  return branch_of(run, 0, std::move(text), {gpu.pci, hop->device, hop->port});
 }
 
 using Path = std::vector<PciAddress>;  // the switches above a card, from the root down
 
-void add_cards(Tree& tree, const Run& run, const std::vector<const Gpu*>& gpus) {
-  std::multimap<Path, const Gpu*> by_path;
-  for (const Gpu* gpu : gpus) {
+void add_cards(Tree& tree, const Run& run, const std::vector<Leaf>& leaves) {
+  std::multimap<Path, const Leaf*> by_path;
+  for (const Leaf& leaf : leaves) {
     Path path;
-    for (const Hop& hop : outer_hops(*gpu)) path.push_back(hop.device);
-    if (path.empty()) path.push_back(gpu->pci.value_or(PciAddress{}));
-    by_path.emplace(std::move(path), gpu);
+    for (const Hop& hop : leaf.hops) path.push_back(hop.device);
+    if (path.empty()) path.push_back(leaf.pci.value_or(PciAddress{}));
+    by_path.emplace(std::move(path), &leaf);
   }
   Path drawn;
-  for (const auto& [path, gpu] : by_path) {
-    const auto hops = outer_hops(*gpu);
+  for (const auto& [path, leaf] : by_path) {
     const Path switches(path.begin(), path.end() - 1);
     const std::size_t shared = std::ranges::mismatch(switches, drawn).in1 - switches.begin();
     for (std::size_t level = shared; level < switches.size(); ++level) {
-      const Hop& hop = hops[level];
+      const Hop& hop = leaf->hops[level];
       const auto text =
           fmt::format("{}  {}  {}", hop.port_kind == PortKind::chipset ? "chipset" : "switch",
                       to_string(hop.device), hop_text(hop));
       tree.branches.push_back(branch_of(run, level + 1, text, {hop.device, hop.port}));
     }
-    tree.branches.push_back(
-        card_branch(run, *gpu, switches.size() + 1, hops.empty() ? nullptr : &hops.back()));
+    tree.branches.emplace_back(leaf->branch).depth = switches.size() + 1;
     drawn = switches;
   }
 }
@@ -108,20 +123,23 @@ std::string node_text(const Node& node) {
 
 Tree topology_tree(const Run& run) {
   const auto& nodes = run.host.nodes;
-  std::map<std::optional<NodeId>, std::vector<const Gpu*>> by_node;
-  for (const Gpu& gpu : run.gpus) {
+  std::map<std::optional<NodeId>, std::vector<Leaf>> by_node;
+  const auto add_leaf = [&](const auto& card, Branch branch) {
     // Where there is only one node, whatever is there hangs from it.
-    by_node[nodes.size() == 1 ? nodes.front().id : gpu.numa_node].push_back(&gpu);
-  }
+    by_node[nodes.size() == 1 ? nodes.front().id : card.numa_node].push_back(
+        {card.pci, outer_hops(card.link), std::move(branch)});
+  };
+  for (const Gpu& gpu : run.gpus) add_leaf(gpu, card_branch(run, gpu));
+  for (const NetworkCard& card : run.host.network_cards) add_leaf(card, network_branch(card));
   Tree tree;
   for (const Node& node : nodes) {
     tree.branches.push_back({0, node_text(node), Tone::strong});
     add_cards(tree, run, by_node[node.id]);
     by_node.erase(node.id);
   }
-  for (const auto& [node, gpus] : by_node) {
+  for (const auto& [node, leaves] : by_node) {
     tree.branches.push_back({0, "NUMA node " + shown(node), Tone::strong});
-    add_cards(tree, run, gpus);
+    add_cards(tree, run, leaves);
   }
   return tree;
 }
