@@ -2,7 +2,8 @@
 """Times `report` over made-up fleets of 1,000 and 10,000 hosts with 8 GPUs each.
 
 Each host is a saved `check`, with rates that scatter as healthy cards do. One GPU is slow, and
-must be the only one named. Exits 1 if a target is missed. Needs no GPU, and 400 MB of disk."""
+must be the only one named. The runs come from a folder of files, and as one stream on standard
+input. Exits 1 if a target is missed. Needs no GPU, and 600 MB of disk."""
 
 import argparse
 import copy
@@ -11,6 +12,8 @@ import random
 import statistics
 import sys
 import tempfile
+import uuid
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,15 +24,23 @@ ROOT = Path(__file__).resolve().parent.parent
 GPUS = 8
 SMALL_FLEET, LARGE_FLEET = 1_000, 10_000
 SLOW_HOST, SLOW_GPU, SLOW_FACTOR = 617, 5, 0.8
-MOST_SECONDS, MOST_MIB, MOST_GROWTH = 5, 500, 12
+MOST_SECONDS, MOST_MIB, MOST_GROWTH = 2, 100, 12
 
 
 def host_name(number: int) -> str:
     return f"node{number:05}"
 
 
-def eight_gpu_check() -> Any:
-    run = json.loads((ROOT / "tests/saved/v1/check.json").read_text())
+def succeed(*command: str | Path) -> Outcome:
+    outcome = execute([str(word) for word in command], limit_seconds=600)
+    if outcome.status != 0:
+        raise outcome.failure()
+    return outcome
+
+
+def eight_gpu_check(program: Path) -> Any:
+    # Saved again, so that it has every field that this version writes.
+    run = succeed(program, "report", ROOT / "tests/saved/v1/check.json", "-f", "json").document
     gpu = run["gpus"][0]
     results = [result for result in run["results"] if result["gpu"] == gpu["index"]]
     run["host"]["gpu_count"] = GPUS
@@ -39,13 +50,14 @@ def eight_gpu_check() -> Any:
     return run
 
 
-def write_fleet(folder: Path, hosts: int) -> None:
+def write_fleet(template: Any, folder: Path, hosts: int) -> None:
     generator = random.Random(1)
-    template = eight_gpu_check()
     run = copy.deepcopy(template)
     folder.mkdir()
     for number in range(hosts):
         run["host"]["name"] = host_name(number)
+        for gpu in run["gpus"]:
+            gpu["uuid"] = f"GPU-{uuid.UUID(int=generator.getrandbits(128))}"
         for result, original in zip(run["results"], template["results"]):
             factor = generator.gauss(1, 0.015)
             if (number, result["gpu"]) == (SLOW_HOST, SLOW_GPU):
@@ -57,15 +69,21 @@ def write_fleet(folder: Path, hosts: int) -> None:
         (folder / f"{host_name(number)}.json").write_text(text)
 
 
-def report(program: Path, folder: Path, *options: str) -> Outcome:
-    outcome = execute([str(program), "report", str(folder), *options], limit_seconds=600)
-    if outcome.status != 0:
-        raise outcome.failure()
-    return outcome
+def from_files(program: Path, folder: Path, form: str) -> Outcome:
+    return succeed(program, "report", folder, "-f", form)
 
 
-def names_only_the_slow_gpu(program: Path, folder: Path) -> bool:
-    findings = report(program, folder, "-f", "json").document()["findings"]
+def from_a_stream(program: Path, folder: Path, form: str) -> Outcome:
+    pipeline = 'find "$1" -type f -exec cat {} + | "$0" report - -f "$2"'
+    return succeed("sh", "-c", pipeline, program, folder, form)
+
+
+Report = Callable[[Path, Path, str], Outcome]
+SOURCES: dict[str, Report] = {"files": from_files, "one stream": from_a_stream}
+
+
+def names_only_the_slow_gpu(report: Report, program: Path, folder: Path) -> bool:
+    findings = report(program, folder, "json").document["findings"]
     named = [(finding["host"], finding["gpus"]) for finding in findings]
     return named == [(host_name(SLOW_HOST), [SLOW_GPU])]
 
@@ -76,16 +94,29 @@ class Cost:
     peak_mib: float
 
 
-def costs(program: Path, folders: dict[int, Path], form: str, rounds: int) -> list[Cost]:
+def costs(report: Report, program: Path, folders: dict[int, Path], form: str,
+          rounds: int) -> list[Cost]:
     """The fleets take turns of equal length, so that the machine's busy spells cost each alike."""
     taken: dict[int, list[Cost]] = {hosts: [] for hosts in folders}
     for _ in range(rounds):
         for hosts, folder in folders.items():
             for _ in range(LARGE_FLEET // hosts):
-                outcome = report(program, folder, "-f", form)
+                outcome = report(program, folder, form)
                 taken[hosts].append(Cost(outcome.wall_seconds, outcome.peak_mib))
     return [Cost(statistics.mean(run.seconds for run in runs), max(run.peak_mib for run in runs))
             for runs in taken.values()]
+
+
+def cost_targets(source: str, small: Cost, large: Cost) -> dict[str, bool]:
+    growth = large.seconds / small.seconds
+    return {
+        f"{SMALL_FLEET} hosts from {source}: {small.seconds:.2f} s, target {MOST_SECONDS}":
+            small.seconds < MOST_SECONDS,
+        f"{SMALL_FLEET} hosts from {source}: {small.peak_mib:.0f} MiB, target {MOST_MIB}":
+            small.peak_mib < MOST_MIB,
+        f"{LARGE_FLEET} hosts from {source}: {large.seconds:.2f} s and {large.peak_mib:.0f} MiB, "
+        f"{growth:.1f} times as long, target {MOST_GROWTH}": growth <= MOST_GROWTH,
+    }
 
 
 def main() -> int:
@@ -94,22 +125,19 @@ def main() -> int:
     parser.add_argument("--format", default="table")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
+    program = options.program.resolve()
+    targets: dict[str, bool] = {}
     with tempfile.TemporaryDirectory() as scratch:
         folders = {hosts: Path(scratch, str(hosts)) for hosts in (SMALL_FLEET, LARGE_FLEET)}
         for hosts, folder in folders.items():
-            write_fleet(folder, hosts)
-        small, large = costs(options.program, folders, options.format, options.rounds)
-        found = all(names_only_the_slow_gpu(options.program, each) for each in folders.values())
-    growth = large.seconds / small.seconds
-    targets = {
-        f"{SMALL_FLEET} hosts: {small.seconds:.2f} s, target {MOST_SECONDS}":
-            small.seconds < MOST_SECONDS,
-        f"{SMALL_FLEET} hosts: {small.peak_mib:.0f} MiB, target {MOST_MIB}":
-            small.peak_mib < MOST_MIB,
-        f"{LARGE_FLEET} hosts: {large.seconds:.2f} s and {large.peak_mib:.0f} MiB, "
-        f"{growth:.1f} times as long, target {MOST_GROWTH}": growth <= MOST_GROWTH,
-        "the slow GPU is the only one named": found,
-    }
+            write_fleet(eight_gpu_check(program), folder, hosts)
+        for source, report in SOURCES.items():
+            small, large = costs(report, program, folders, options.format, options.rounds)
+            targets |= cost_targets(source, small, large)
+        # Last, since a child's peak memory is never below what this process has used.
+        targets["the slow GPU is the only one named"] = all(
+            names_only_the_slow_gpu(report, program, folder)
+            for report in SOURCES.values() for folder in folders.values())
     for text, met in targets.items():
         print("met   " if met else "MISSED", text)
     return int(not all(targets.values()))

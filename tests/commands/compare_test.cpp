@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "fleets.hpp"
 #include "model/statistics.hpp"
-#include "saved_runs.hpp"
 
 namespace pcie_bandwidth::commands::saved {
 namespace {
@@ -162,6 +162,29 @@ TEST(Compare, DamageAndLossAreWorse) {
   hung.results.clear();
   hung.gpus[0].failure = Problem{ProblemKind::hung};
   EXPECT_TRUE(is_regression(compared(checked("a", 1), hung)));
+}
+
+TEST(Compare, AnAlarmIsARegressionIfItIsNewOrWorse) {
+  const auto healthy = checked("a", 2);
+  const auto failed = failing(healthy, 0, FindingCode::link_errors);
+  auto warned = failed;
+  warned.findings[0].severity = Severity::warn;
+  auto remarked = failed;
+  remarked.findings[0].severity = Severity::info;
+  EXPECT_EQ(compared(healthy, failed).findings, failed.findings);
+  EXPECT_TRUE(is_regression(compared(healthy, warned)));
+  EXPECT_TRUE(is_regression(compared(warned, failed)));
+  EXPECT_TRUE(is_regression(compared(failing(healthy, 1, FindingCode::link_errors), failed)));
+  EXPECT_FALSE(is_regression(compared(failed, failed)));
+  EXPECT_FALSE(is_regression(compared(failed, warned)));
+  EXPECT_FALSE(is_regression(compared(healthy, remarked)));
+}
+
+TEST(Compare, ATotalIsACase) {
+  const ComparedCase total =
+      compared(contended("a", 48), contended("a", 30)).gpus.at(0).cases.back();
+  EXPECT_EQ(total.name, "h2d total of GPUs 0,1");
+  EXPECT_EQ(total.outcome, Outcome::worse);
 }
 
 TEST(Compare, TheCardThatWentIsNamedThoughIndexesShift) {

@@ -4,49 +4,10 @@
 
 #include <random>
 
-#include "saved_runs.hpp"
+#include "fleets.hpp"
 
 namespace pcie_bandwidth::commands::saved {
 namespace {
-
-using Texts = std::vector<std::string>;
-
-std::vector<SavedRun> twins(unsigned hosts, unsigned gpus) {
-  std::vector<SavedRun> runs;
-  for (unsigned host = 0; host < hosts; ++host)
-    runs.push_back(checked("n" + std::to_string(host), gpus));
-  return runs;
-}
-
-Fleet survey(const std::vector<SavedRun>& runs) {
-  std::vector<RunDigest> digests;
-  digests.reserve(runs.size());
-  for (const SavedRun& run : runs)
-    digests.push_back(digest_of(run, std::to_string(digests.size())));
-  return fleet_of(std::move(digests));
-}
-
-Texts findings_of(const std::vector<SavedRun>& runs) {
-  Texts texts;
-  for (const FleetHost& host : survey(runs).hosts) {
-    for (const Finding& finding : host.findings) {
-      texts.push_back(host.name + " " + std::string(name_of(finding.code)) + " " +
-                      ranges_text(finding.gpus));
-    }
-  }
-  return texts;
-}
-
-SavedRun failing(SavedRun run, unsigned gpu) {
-  run.verdict = find_gpu(run, GpuIndex{gpu})->verdict = Verdict::fail;
-  run.findings.push_back({FindingCode::data_corruption, Severity::fail, {GpuIndex{gpu}}});
-  return run;
-}
-
-SavedRun later(SavedRun run) {
-  run.host.time += std::chrono::hours(1);
-  return run;
-}
 
 TEST(Fleet, PeersThatStayedInTheCacheMakeNoGpuOdd) {
   const auto beside_cached_peers = [](const std::vector<double>& rates) {
@@ -143,46 +104,33 @@ TEST(Fleet, AnIntegratedGpuIsNotCounted) {
   EXPECT_EQ(findings_of(runs), Texts{});
 }
 
-TEST(Fleet, AMendedMachineStopsFailing) {
-  const auto healthy = checked("a", 2);
-  EXPECT_EQ(findings_of({later(healthy), failing(healthy, 0)}), Texts{});
-  EXPECT_EQ(survey({failing(healthy, 0), later(healthy)}).verdict, Verdict::pass);
-  EXPECT_EQ(survey({healthy, later(failing(healthy, 0))}).verdict, Verdict::fail);
+TEST(Fleet, AHostThatIsSlowThroughoutIsOneFinding) {
+  auto runs = twins(5, 8);
+  runs[2] = checked("n2", 8, 18);
+  EXPECT_EQ(findings_of(runs), Texts{"n2 odd-one-out 0-7"});
 }
 
-TEST(Fleet, OnlyARunOfTheSameCommandAndGpuClearsAFailure) {
-  const auto broken = failing(checked("a", 2), 0);
-  auto of_other_gpu = later(checked("a", 2));
-  auto cut_short = of_other_gpu;
-  pass_over(of_other_gpu, 0);
-  cut_short.complete = false;
-  for (const SavedRun& newer : {later(measured("a", 2)), of_other_gpu, cut_short}) {
-    EXPECT_EQ(findings_of({broken, newer}), Texts{"a data-corruption 0"});
-    EXPECT_EQ(survey({broken, newer}).hosts.at(0).gpus.size(), 2);
-  }
+TEST(Fleet, AContentionTotalOfAThirdStandsOut) {
+  std::vector<SavedRun> runs;
+  for (const auto* host : {"a", "b", "c", "d"}) runs.push_back(contended(host, 48));
+  EXPECT_EQ(findings_of(runs), Texts{});
+  runs[1] = contended("b", 16);
+  const FleetHost odd = survey(runs).hosts.at(0);
+  EXPECT_EQ(odd.name, "b");
+  EXPECT_TRUE(odd.figures.at(0).outlier);
+  EXPECT_EQ(odd.findings.back().message,
+            "The h2d total of GPUs 0,1 is 16.0 GB/s, 67% below the median of 4 (48.0 GB/s).");
 }
 
-TEST(Fleet, AReplacedCardTakesItsFailureAlong) {
-  auto newer = later(measured("a", 1));
-  newer.gpus[0].uuid = "another";
-  EXPECT_EQ(findings_of({failing(checked("a", 1), 0), newer}), Texts{});
-}
-
-TEST(Fleet, ACardThatIsBackIsNotMissing) {
-  auto before = measured("a", 1);
-  before.findings = {{FindingCode::gpu_missing, Severity::warn, {}, PciAddress{0, 2}}};
-  EXPECT_EQ(findings_of({before, later(checked("a", 1))}), Texts{"a gpu-missing "});
-  EXPECT_EQ(findings_of({before, later(checked("a", 2))}), Texts{});
-}
-
-TEST(Fleet, ANewerTopologyKeepsTheRatesAndTheLoadedLink) {
-  auto idle = later(measured("a", 2));
-  idle.command = Command::topology;
-  idle.results.clear();
-  for (Gpu& gpu : idle.gpus) gpu.link = {.mode = {1, 16}};
-  const Rate rate = Rate::from_gb_s(25);
-  EXPECT_EQ(survey({checked("a", 2), idle}).hosts.at(0).rows,
-            (std::vector<FleetRow>{{"Card", 2, {4, 16}, rate, rate}}));
+TEST(Fleet, AnotherDriverKernelOrBiosIsPointedOutAndIsNoFault) {
+  auto runs = twins(4, 1);
+  for (SavedRun& run : runs) run.host.kernel = run.host.bios = run.gpus[0].driver = "new";
+  runs[0].gpus[0].driver = runs[1].host.kernel = runs[2].host.bios = "old";
+  const Fleet fleet = survey(runs);
+  EXPECT_EQ(fleet.notes, (Texts{"The BIOS is old on n2, but new on most hosts of that build.",
+                                "The driver is old on n0, but new on most hosts of that build.",
+                                "The kernel is old on n1, but new on most hosts of that build."}));
+  EXPECT_EQ(fleet.verdict, Verdict::pass);
 }
 
 TEST(Fleet, ARunCutShortIsNoPass) {

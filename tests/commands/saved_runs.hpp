@@ -27,7 +27,8 @@ inline SavedRun checked(const std::string& host, unsigned gpus, double gb_s = 25
                         .verdict = Verdict::pass});
     for (const Direction direction : both_directions) {
       run.results.push_back(
-          {.key = {.route = host_route(GpuIndex{number}, direction), .size = 32_MiB}});
+          {.key = {.route = host_route(GpuIndex{number}, direction), .size = 32_MiB},
+           .verified = true});
       set_rate(run.results.back(), gb_s);
     }
   }
@@ -42,12 +43,61 @@ inline SavedRun measured(const std::string& host, unsigned gpus, double gb_s = 2
   return run;
 }
 
+inline SavedRun failing(SavedRun run, unsigned gpu,
+                        FindingCode code = FindingCode::data_corruption) {
+  run.verdict = find_gpu(run, GpuIndex{gpu})->verdict = Verdict::fail;
+  run.findings.push_back({code, Severity::fail, {GpuIndex{gpu}}});
+  return run;
+}
+
+inline SavedRun later(SavedRun run, int hours = 1) {
+  run.host.time += std::chrono::hours(hours);
+  return run;
+}
+
+// A `topology` of the same cards.
+inline SavedRun looked_at(SavedRun run) {
+  run.command = Command::topology;
+  run.verdict.reset();
+  run.results.clear();
+  for (Gpu& gpu : run.gpus) {
+    gpu.verdict.reset();
+    gpu.link = {.mode = {1, 16}};
+  }
+  return run;
+}
+
+// A `check` that found no GPU to measure.
+inline SavedRun unmeasured(const std::string& host) {
+  SavedRun run = checked(host, 0);
+  run.verdict = Verdict::fail;
+  run.findings = {{FindingCode::not_measured, Severity::fail}};
+  return run;
+}
+
+// As --skip-busy would have left it alone.
+inline SavedRun skipping(SavedRun run, unsigned number) {
+  Gpu& gpu = *find_gpu(run, GpuIndex{number});
+  gpu.busy = gpu.skipped = true;
+  gpu.verdict = Verdict::ungraded;
+  run.verdict = std::max(run.verdict, gpu.verdict);
+  std::erase_if(run.results, [&](const Result& result) { return result.key.gpu() == gpu.index; });
+  return run;
+}
+
 // As -g would have left it out.
 inline void pass_over(SavedRun& run, unsigned number) {
   run.unchosen_gpus.push_back(find_gpu(run, GpuIndex{number})->pci);
   std::erase_if(run.gpus, [&](const Gpu& gpu) { return gpu.index == GpuIndex{number}; });
   std::erase_if(run.results,
                 [&](const Result& result) { return result.key.gpu() == GpuIndex{number}; });
+}
+
+// As if it had left the bus, or belonged to another container.
+inline SavedRun without(SavedRun run, unsigned number) {
+  pass_over(run, number);
+  run.unchosen_gpus.pop_back();
+  return run;
 }
 
 }  // namespace pcie_bandwidth::commands::saved

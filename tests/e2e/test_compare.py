@@ -1,7 +1,7 @@
 import pytest
 
 from fake_machine import Gpu, Link, Machine
-from saved_runs import COMMANDS, load, path_of, save, scaled
+from saved_runs import COMMANDS, FORMATS, load, path_of, save, scaled
 
 # Many long samples, so that a loaded machine cannot make a difference inconclusive.
 PATIENT = ("--min-size", "4M", "-s", "1", "-i", "60")
@@ -53,6 +53,17 @@ def test_the_tolerance_decides(offline, tmp_path, factor, tolerance, outcome, st
     comparison = offline("compare", path_of("check"), new, "--tolerance", tolerance, "-f", "json",
                          status=status)
     assert outcomes(comparison)[0] == [outcome, outcome]
+
+
+def test_a_new_failure_is_a_regression_and_is_named(offline, tmp_path):
+    failed = load("check") | {"verdict": "fail", "findings": [
+        {"code": "link-errors", "severity": "fail", "gpus": [0], "message": "5,000 errors.",
+         "action": "Reseat it."}]}
+    new = save(tmp_path / "new.json", failed)
+    for name in FORMATS:
+        assert "link-errors" in offline("compare", path_of("check"), new, "-f", name,
+                                        status=1).stdout
+    assert "No regression" in offline("compare", new, path_of("check")).stdout
 
 
 def test_runs_that_cannot_be_compared_exit_2(offline, tmp_path):

@@ -7,6 +7,7 @@ import pytest
 
 from browser import Browser
 from fake_machine import Flip, Gpu, Machine, Switch
+from saved_runs import load, save, scaled
 
 HOSTILE = ("</title></text><script>window.broken=1</script>"
            "<img src=x.png onerror='window.broken=1'>\"&amp;" + "W" * 80)
@@ -100,6 +101,21 @@ def test_the_pages_of_saved_runs_are_sound(browser, run, measure, tmp_path):
         page = tmp_path / f"{arguments[0]}{len(arguments)}.html"
         run(Machine(), *arguments, "-o", page.name, runtimes=(), layer=False)
         assert_sound(browser, page, charts=1)
+
+
+def test_a_fleet_shows_its_verdict_on_a_phone_and_a_host_opens(browser, offline, tmp_path):
+    for number in range(20):
+        saved = load("check", f"n{number}") | {"notes": [f"Note {number} goes on and on. " * 9]}
+        save(tmp_path / "results" / f"{number}.json", scaled(saved, 0.5 if number == 7 else 1))
+    offline("report", "results", "-o", "fleet.html")
+    browser.open(tmp_path / "fleet.html", PHONE)
+    assert browser.evaluate(
+        "document.querySelector('.conclusion').getBoundingClientRect().bottom < innerHeight")
+    worst = "document.querySelector('details').innerText"
+    assert "n7" in browser.evaluate(worst) and "0000:83:00.0" not in browser.evaluate(worst)
+    browser.evaluate("document.querySelector('summary').click()")
+    assert "0000:83:00.0" in browser.evaluate(worst)
+    assert browser.evaluate("document.documentElement.scrollWidth") <= PHONE
 
 
 def test_verdict_and_findings_are_on_the_first_screen_of_a_phone(browser, run, tmp_path):

@@ -66,7 +66,7 @@ def test_bad_files_are_named_and_the_good_ones_reported(offline, tmp_path):
     (folder / "cut.json").write_text(path_of("check").read_text()[:999])
     (folder / "deep.json").write_text('{"a":' * 100_000)
     with (folder / "huge.json").open("wb") as sparse:
-        sparse.truncate((256 << 20) + 1)
+        sparse.truncate(257 << 20)
     outcome = offline("report", "results", "nowhere.json", "-f", "json", status=2)
     assert [host["name"] for host in outcome.json["hosts"]] == ["a", "b"]
     causes = {"newer": "version 2", "other": "not a run", "empty": "is empty", "cut": "cut short",

@@ -14,5 +14,7 @@ add_fuzzer(pci_config ${PROJECT_SOURCE_DIR}/src/topology/pci_config.cpp)
 add_fuzzer(sysfs_values ${PROJECT_SOURCE_DIR}/src/topology/sysfs_values.cpp
            ${PROJECT_SOURCE_DIR}/src/topology/visible_devices.cpp)
 
-add_fuzzer(saved_run)
-target_link_libraries(fuzz_saved_run PRIVATE pciebw_commands)
+foreach(name saved_run run_stream)
+  add_fuzzer(${name})
+  target_link_libraries(fuzz_${name} PRIVATE pciebw_commands)
+endforeach()

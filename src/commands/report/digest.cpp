@@ -118,7 +118,7 @@ std::optional<Coverage> coverage_of(const Run& run, const Gpu& gpu, bool has_ala
   for (const Result& result : run.results) {
     if (result.key.gpu() != gpu.index || !result.rate) continue;
     directions.insert(result.key.direction());
-    coverage.verified &= result.verified.has_value();
+    coverage.verified &= result.verified == true;
   }
   if (directions.size() == 1) coverage.only_direction = *directions.begin();
   const bool has_latency = std::ranges::any_of(run.latencies, [&](const Latency& latency) {

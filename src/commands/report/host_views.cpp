@@ -116,13 +116,19 @@ Facts facts_of(const FleetHost& host) {
   return facts;
 }
 
+Notice dated_notice(const FleetHost& host, const HostFinding& finding) {
+  Notice notice = notice_of(finding, host.name);
+  notice.tested += ", " + date_text(finding.time.value_or(host.measured));
+  return notice;
+}
+
 Fold fold_of(const FleetHost& host) {
   std::vector<std::string> summary{date_text(host.measured)};
   for (const Finding& finding : host.findings) add_once(summary, name_text(finding.code));
   return {.label = verdict_cell(host.verdict),
           .title = host_text(host),
           .summary = joined(summary, ", "),
-          .notices = notices_of(host),
+          .notices = every_notice_of(host),
           .table = gpus_table(host),
           .facts = facts_of(host)};
 }
@@ -135,6 +141,13 @@ Folds hosts_of(const Fleet& fleet) {
           .as_table = hosts_table(fleet)};
 }
 
+std::vector<Notice> every_notice_of(const FleetHost& host) {
+  std::vector<Notice> notices;
+  notices.reserve(host.findings.size());
+  for (const HostFinding& finding : host.findings) notices.push_back(dated_notice(host, finding));
+  return notices;
+}
+
 std::vector<Notice> notices_of(const FleetHost& host) {
   Groups<std::pair<FindingCode, Severity>, const HostFinding*> alike;
   for (const HostFinding& finding : host.findings) {
@@ -142,7 +155,7 @@ std::vector<Notice> notices_of(const FleetHost& host) {
   }
   std::vector<Notice> notices;
   for (const auto& [kind, findings] : alike) {
-    Finding told = static_cast<const Finding&>(*findings.front());
+    HostFinding told = *findings.front();
     for (const HostFinding* other : std::span(findings).subspan(1)) {
       for (const GpuIndex gpu : other->gpus) add_once(told.gpus, gpu);
       told.device.reset();
@@ -150,8 +163,7 @@ std::vector<Notice> notices_of(const FleetHost& host) {
     }
     if (findings.size() > 1)
       told.message += fmt::format(" It has {} more of this kind.", findings.size() - 1);
-    Notice& notice = notices.emplace_back(notice_of(told, host.name));
-    notice.tested += ", " + date_text(findings.front()->time.value_or(host.measured));
+    notices.push_back(dated_notice(host, told));
   }
   return notices;
 }

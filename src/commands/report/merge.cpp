@@ -72,8 +72,15 @@ class Merger {
     }
     unchosen_.insert(run.unchosen_gpus.begin(), run.unchosen_gpus.end());
     for (const HostFinding& finding : run.host.findings) {
-      if (!later_.clear(run, finding)) add_finding(host_, finding);
+      if (!later_.clear(run, finding)) {
+        add_finding(host_, finding);
+      } else if (finding.places.empty() && finding.severity == Severity::fail) {
+        past_host_failures_.push_back(&finding);
+      }
     }
+    // One that failed may not have got as far as listing them.
+    saw_no_card_ |= run.host.complete && run.host.findings.empty() && run.unchosen_gpus.empty() &&
+                    std::ranges::count(run.host.gpus, GpuKind::discrete, &FleetGpu::kind) == 0;
     add_verdict(run);
     for (const FleetFigure& figure : run.host.figures) {
       if (figures_.emplace(figure.name, figure.places).second) host_.figures.push_back(figure);
@@ -86,6 +93,7 @@ class Merger {
       return slot.state == Slot::State::moved &&
              !has_finding(slot, [](FindingCode) { return true; });
     });
+    keep_host_failures();
     count_gpus();
     date_results();
     for (Slot& slot : slots_) {
@@ -153,12 +161,12 @@ class Merger {
   }
 
   // Of a card that no newer run lists. One that saw none of its neighbours had another view of the
-  // machine, as a container has, and tells nothing about it.
+  // machine, as a container has, and tells nothing about it, unless it saw no card at all.
   Slot::State fate_of(const FleetGpu& gpu, const Sighting& sighting, bool overlaps) const {
     if (gpu.kind == GpuKind::cpu || (sighting.card && cards_.contains(*sighting.card))) {
       return Slot::State::moved;
     }
-    const bool vanished = gpu.index && overlaps && !unchosen_.contains(gpu.pci);
+    const bool vanished = gpu.index && (overlaps || saw_no_card_) && !unchosen_.contains(gpu.pci);
     return vanished ? Slot::State::vanished : Slot::State::unknown;
   }
 
@@ -166,6 +174,18 @@ class Merger {
     return std::ranges::any_of(host_.findings, [&](const HostFinding& finding) {
       return fits(finding.code) && concerns(finding, slot.gpu);
     });
+  }
+
+  // A failure of the whole machine voids every earlier pass, so a run of some GPUs does not end it.
+  void keep_host_failures() {
+    for (const HostFinding* failure : past_host_failures_) {
+      const bool stands = std::ranges::any_of(slots_, [&](const Slot& slot) {
+        const bool may_be_there =
+            slot.state == Slot::State::offered || slot.state == Slot::State::unknown;
+        return may_be_there && slot.graded && slot.graded <= failure->time;
+      });
+      if (stands) add_finding(host_, *failure);
+    }
   }
 
   void count_gpus() {
@@ -223,6 +243,8 @@ class Merger {
   std::set<std::string> cards_;
   std::set<std::optional<PciAddress>> unchosen_;
   std::set<std::pair<std::string, std::vector<Place>>> figures_;
+  std::vector<const HostFinding*> past_host_failures_;
+  bool saw_no_card_ = false;
   LaterRuns later_;
 };
 

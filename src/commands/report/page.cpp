@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <utility>
 
 #include "commands/report/command.hpp"
 #include "commands/report/host_views.hpp"
@@ -143,7 +144,8 @@ void add_news(Page& page, const Fleet& fleet) {
 void add_host_findings(Page& page, const Fleet& fleet) {
   if (is_large(fleet)) return add_news(page, fleet);
   for (const FleetHost& host : fleet.hosts) {
-    for (Notice& notice : notices_of(host)) add_notice(page, std::move(notice));
+    auto notices = fleet.hosts.size() == 1 ? every_notice_of(host) : notices_of(host);
+    for (Notice& notice : notices) add_notice(page, std::move(notice));
   }
 }
 
@@ -203,7 +205,9 @@ std::string dates_of(const Fleet& fleet) {
 }
 
 void add_overview(Page& page, const Fleet& fleet) {
+  // There can be so many that above the verdict they would push it off a phone's screen.
   add_notes(page, fleet.notes);
+  page.body = std::exchange(page.notes, {});
   const Table groups = groups_table(fleet);
   if (!groups.rows.empty()) add(page.body, Heading{"Rates by model, in GB/s"});
   add(page.body, groups);

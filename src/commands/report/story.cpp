@@ -89,6 +89,10 @@ void Story::tell(formats::view::Page& page) const {
     const view::Page own = RunDocument(shown).page();
     view::add(page.body, view::Heading{fmt::format("{}, {}", name_of(run.command), own.date)});
     for (const auto* part : {&own.notes, &own.body, &own.findings}) append(page.body, *part);
+    // The report's verdict takes the place of the run's.
+    for (const view::Block& block : own.conclusion) {
+      if (!run.verdict || !std::holds_alternative<view::Notice>(block)) page.body.push_back(block);
+    }
     if (&run == &runs_.front()) append(page.appendix, own.appendix);
   }
 }

@@ -27,7 +27,7 @@ h2 { font-size: 1.1rem; margin: 2rem 0 .5rem; border-bottom: 1px solid var(--rul
 .notice header b { margin-right: .3rem; padding: 0 .4rem; border: 1.5px solid; border-radius: 4px }
 .conclusion .notice header { font-size: 1.15rem }
 details { border-bottom: 1px solid var(--rule) } summary { padding: .35rem 0; cursor: pointer }
-summary b { display: inline-block; min-width: 2.6rem } summary span { font-weight: 600 }
+summary b { display: inline-block; min-width: 3rem } summary span { font-weight: 600 }
 summary small { margin-left: .4rem; color: var(--quiet) }
 dl { display: grid; grid-template-columns: fit-content(40%) 1fr; gap: .1rem 1rem }
 dt { color: var(--quiet); overflow-wrap: normal } dd { margin: 0 }

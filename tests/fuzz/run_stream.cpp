@@ -1,0 +1,59 @@
+// Any stream of runs must give a fleet that shows in every format, and that does not pass if a part
+// could not be read. No part may outgrow the limit.
+
+#include "commands/run_stream.hpp"
+
+#include <sstream>
+#include <utility>
+
+#include "commands/report/command.hpp"
+#include "commands/report/fleet.hpp"
+#include "fuzz.hpp"
+#include "json_mutator.hpp"
+
+using namespace pcie_bandwidth;
+using namespace pcie_bandwidth::commands;
+
+namespace {
+
+void require_parts_in_order(const std::string& text, Bytes limit) {
+  std::istringstream input(text);
+  RunStream stream(input, limit);
+  std::size_t end = 0;
+  std::size_t line = 1;
+  while (const auto part = stream.next()) {
+    require(std::exchange(line, part->line) <= part->line);
+    require(part->text.empty() == part->fault.has_value());
+    require(part->text.size() <= 2 * limit.count());
+    end = text.find(part->text, end);
+    require(end != std::string::npos);
+    end += part->text.size();
+  }
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  const std::string text(text_of(data, size));
+  for (const Bytes limit : {1_KiB, largest_saved_run}) require_parts_in_order(text, limit);
+
+  std::istringstream input(text);
+  std::vector<RunDigest> digests;
+  Story story;
+  const auto unreadable = read_runs(input, "stream", [&](Run run, const std::string& source) {
+    digests.push_back(digest_of(run, source));
+    story.add(digests.back().host.name, std::move(run));
+  });
+  require(!digests.empty() || !unreadable.empty());
+  const Fleet fleet = fleet_of(std::move(digests), unreadable);
+  require(unreadable.empty() || fleet.verdict >= Verdict::warn);
+  for (const formats::Format& format : formats::format_table()) {
+    render(formats::FleetDocument(fleet, &story), format.name);
+  }
+  return 0;
+}
+
+extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size,
+                                               std::size_t room, unsigned seed) {
+  return mutate_json(data, size, room, seed);
+}
