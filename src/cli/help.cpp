@@ -52,7 +52,7 @@ std::string command_list() {
 
 std::string heading() {
   return fmt::format(
-      "Measures and explains transfer rates between host memory and GPUs.\n"
+      "Measures and explains transfer rates to, from and between GPUs.\n"
       "Usage: {} [COMMAND] [OPTIONS]\n\n{}",
       program_name, command_list());
 }
@@ -87,10 +87,10 @@ std::string example(const CommandSpec& command) {
 std::string overview_help() {
   return heading() + R"(
 Examples:
+  PCIeBandwidth check                        test every GPU; start here
   PCIeBandwidth                              a first number, from the first GPU
   PCIeBandwidth -g 0,1 -c 0,2 -d all         GPUs 0 and 1, from cores 0 and 2
   PCIeBandwidth --min-size 4K -s 16 -p both  16 sizes, pinned and pageable
-  PCIeBandwidth check --strict -f json       for CI: exits 1 unless healthy
 
 Options: PCIeBandwidth COMMAND --help, or PCIeBandwidth --help-all
 )";

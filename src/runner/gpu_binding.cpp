@@ -39,9 +39,9 @@ void check_nodes(const std::vector<Node>& nodes, const std::vector<NodeId>& want
   for (const NodeId id : wanted) {
     if (std::ranges::count(allowed, id) > 0) continue;
     const auto cause = find_node(nodes, id) != nullptr
-                           ? fmt::format("node {} has no memory that this process may use", id)
+                           ? fmt::format("NUMA node {} has no memory that this process may use", id)
                            : fmt::format("there is no NUMA node {}", id);
-    throw BadRequest(cause + "; the allowed nodes are " + ranges_text(allowed));
+    throw BadRequest(cause + "; the allowed NUMA nodes are " + ranges_text(allowed));
   }
 }
 

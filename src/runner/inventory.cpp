@@ -48,7 +48,7 @@ void add_bus_facts(Machine& machine, Duration timeout, Inventory& inventory) {
   auto gpus = survey.take(machine.scheduler->now() + timeout);
   if (!gpus) {
     inventory.notes.push_back(
-        "Links and nodes are unknown: the bus or a vendor's management "
+        "Links and NUMA nodes are unknown: the bus or a vendor's management "
         "library did not answer within " +
         to_string(timeout) + ".");
     machine.bus = nullptr;

@@ -59,7 +59,7 @@ TEST(Rates, AreDecimal) {
 
 TEST(Rates, ACommaThatCouldBeDecimalIsRefused) {
   const auto without_gpus = [](const char* text) { return parse_rates(text, 0); };
-  expect_refused(without_gpus, "could mark decimals", {"20,5", "20,5 GB/s", "20,5;12,5"});
+  expect_refused(without_gpus, "could be a decimal mark", {"20,5", "20,5 GB/s", "20,5;12,5"});
   EXPECT_EQ(parse_rates("20,5", 2), (std::vector{Rate::from_gb_s(20), Rate::from_gb_s(5)}));
   for (const char* text : {"20, 5", "20.0,5", "20;5", "20 GB/s 5 GB/s"}) {
     EXPECT_EQ(without_gpus(text), parse_rates("20,5", 2)) << text;

@@ -156,4 +156,4 @@ def test_nvml_waits_for_the_drivers_which_change_the_environment(start, call, lo
     process = start(Machine(Gpu(vendor="nvidia"), faults=[Hang(call)]), *SMALL)
     process.wait_for_ledger("fault")
     time.sleep(0.3)
-    assert ("libnvidia-ml" in Path(f"/proc/{process.pid}/maps").read_text()) == loaded
+    assert ("libnvidia-ml" in Path(f"/proc/{process.child()}/maps").read_text()) == loaded

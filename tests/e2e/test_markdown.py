@@ -46,6 +46,7 @@ def test_tables_render_and_names_stay_text(run, measure, tmp_path):
     header, first, second, *_ = page_of("report", "0.json")
     assert header[:3] == ["GPU", "Address", "Link"]
     assert (first[-1], second[-1]) == (saved["gpus"][0]["verdict"], "fail")
-    hosts = [row[:2] for row in page_of("report", "0.json", "1.json") if "fail" in row]
+    hosts = [row[:2] for row in page_of("report", "0.json", "1.json")
+             if "fail" in row and not row[0].isdigit()]  # the others are each host's GPUs
     assert hosts == [[f"{HOSTILE}{number}", "fail"] for number in (0, 0, 1, 1)]
     assert [row[-1] for row in page_of("compare", "0.json", "1.json")].count("Outcome") == 2

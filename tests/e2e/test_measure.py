@@ -148,3 +148,16 @@ def test_csv_rows_of_different_runs_can_be_told_apart(run):
     (first,), (second,) = (list(csv.DictReader(io.StringIO(text))) for text in texts)
     assert first.keys() == second.keys()
     assert first["run_id"] != second["run_id"]
+
+
+def test_a_gpu_can_be_chosen_by_its_uuid(measure, run):
+    uuid = measure(gpus(2), "topology").one("gpus", index=1)["uuid"]
+    for typed in (uuid, uuid[:12].lower(), uuid.removeprefix("GPU-").upper()):
+        outcome = measure(gpus(2), *SMALL, "-i", "1", "-g", typed)
+        assert [(gpu["index"], gpu["uuid"]) for gpu in outcome.json["gpus"]] == [(1, uuid)]
+    assert run(gpus(2), "-g", "GPU-00000000").status == 2
+
+
+def test_a_run_on_one_gpu_of_several_names_check(run):
+    text = " ".join(run(gpus(3), *SMALL, "-i", "1").stdout.split())
+    assert "This machine has 2 more GPUs. PCIeBandwidth check" in text

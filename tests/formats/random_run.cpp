@@ -11,6 +11,7 @@
 #include "commands/run_document.hpp"
 #include "commands/table.hpp"
 #include "commands/tune/tuning.hpp"
+#include "commands/watch/watch.hpp"
 #include "formats/fields.hpp"
 
 namespace pcie_bandwidth::formats {
@@ -42,9 +43,10 @@ std::size_t members_to_save(const std::type_info& type) {
                     LinkFall, Hop, HopSettings, ErrorCount, PeerLink, Finding, Result, CaseKey,
                     Placement, Staging, Reading, Corruption, Total, Latency, Recommendation, Soak,
                     TimelinePoint, RateRange, Sweep, Matrix, Contention, Share, SharingGroup,
-                    Tuning, DirectionTuning>();
+                    Tuning, DirectionTuning, KernelWin, BatchedWin, Watch, LinkChange>();
   const auto found = counts.find(type);
-  return found == counts.end() ? 0 : found->second;
+  if (found == counts.end()) return 0;
+  return found->second - (type == typeid(Node) ? 1 : 0);  // `physical_cores` is not saved
 }
 
 class RandomFields final : public Fields {

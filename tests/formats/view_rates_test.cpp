@@ -96,7 +96,7 @@ TEST(LatencyView, ShowsCopiesInMicrosecondsAndReadsInNanoseconds) {
 TEST(TuneView, AdvisesInSentencesAndLeavesOutRawResults) {
   const auto words = words_of(tune_run());
   EXPECT_THAT(words, HasSubstr("reaching 90% at 1 MiB and 99% at 16 MiB"));
-  EXPECT_THAT(words, HasSubstr("pays after 3 transfers"));
+  EXPECT_THAT(words, HasSubstr("pays off after 3 transfers"));
   EXPECT_THAT(words, HasSubstr("4 threads and 2 MiB chunks: 20.0 GB/s, 4.0 times as fast"));
   EXPECT_THAT(words, HasSubstr("beats the driver's copy at 64 KiB: 15.0 against 12.0 GB/s"));
   EXPECT_THAT(words, Not(HasSubstr("Spread")));
@@ -119,7 +119,7 @@ TEST(TuneView, RecommendsNothingThatDidNotHelp) {
   found.staging_gain = 0.9;
   found.kernel_wins.clear();
   run.own.edit<std::vector<Tuning>>()[0].overlap_gain = 0.98;
-  for (const auto* phrase : {"pinning does not pay", "does not help", "Keep to the driver's copy",
+  for (const auto* phrase : {"pinning does not pay", "does not help", "Use the driver's copy",
                              "no more than taking turns"}) {
     EXPECT_THAT(words_of(run), HasSubstr(phrase));
   }

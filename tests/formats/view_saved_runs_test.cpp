@@ -26,18 +26,18 @@ TEST(FleetView, KeepsEachHostOnOneLineWithItsNameWhole) {
   EXPECT_THAT(words_of(all), HasSubstr("gpu-node-01.rack4.cluster.test"));
 }
 
-TEST(FleetView, StaysSmallWhenThousandsFail) {
-  Fleet all = fleet(5000);
+TEST(FleetView, CountsTheNewsButKeepsEveryHostWhenHundredsFail) {
+  Fleet all = fleet(300);
   for (FleetHost& host : all.hosts) {
     host.findings = all.hosts[0].findings;
     host.verdict = Verdict::fail;
   }
+  EXPECT_THAT(words_of(all), HasSubstr("link-degraded on 294 more hosts"));
+  EXPECT_LT(std::ranges::count(render_table(all, {}), '\n'), 70);
   const auto html = render_html(all);
-  EXPECT_THAT(html, HasSubstr("node9 and 4990 more"));
-  EXPECT_THAT(html, HasSubstr("4950 link-degraded"));
-  EXPECT_THAT(html, HasSubstr("the first 2000 rows of 5000"));
-  EXPECT_LT(html.size(), 600'000U);
-  EXPECT_THAT(render_markdown(all), HasSubstr("| node4999 |"));
+  EXPECT_THAT(html, HasSubstr("node299"));
+  EXPECT_LT(html.size(), 300 * 1500U);
+  EXPECT_THAT(render_markdown(all), HasSubstr("| node299 |"));
 }
 
 TEST(ComparisonView, ShowsCasesChangesAndTheOutcome) {

@@ -4,6 +4,7 @@
 
 #include "formats/view/layout.hpp"
 #include "formats/view/svg.hpp"
+#include "formats/view/writers.hpp"
 #include "formats/view_samples.hpp"
 
 namespace pcie_bandwidth::formats::samples {
@@ -110,6 +111,11 @@ TEST(Html, PutsTheVerdictBeforeFindingsAndFindingsBeforeNumbers) {
   EXPECT_LT(html.find("Verdict: failed"), html.find("Reseat the card"));
   EXPECT_LT(html.find("Reseat the card"), html.find("<table>"));
   EXPECT_THAT(html, HasSubstr("Gen4 x4 (of Gen4 x16)  [link-degraded]"));
+}
+
+TEST(Html, SaysWhereItCutsALongTable) {
+  const view::Table table{{{"Size"}}, std::vector<view::Row>(2001, {{{"1 MiB"}}})};
+  EXPECT_THAT(view::html_text({.body = {table}}), HasSubstr("the first 2000 rows of 2001"));
 }
 
 TEST(Html, ChartsNameTheirAxes) {

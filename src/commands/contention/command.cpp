@@ -6,7 +6,7 @@ namespace pcie_bandwidth::commands {
 CommandSpec contention_command() {
   return {
       .command = Command::contention,
-      .question = "What do GPUs lose together, and what do they share?",
+      .question = "Which GPUs slow each other, and by how much?",
       .details =
           "Measures GPUs alone, all together, and in the subsets needed to find the groups "
           "that slow each other.",

@@ -145,7 +145,7 @@ CommandSpec report_command() {
       .details =
           "Shows a saved run in any format, or many runs as a fleet with its faults first. Takes "
           "JSON files, folders of them, and - for standard input.",
-      .example = "results/ --expect-hosts 64 --max-age 1d --strict -o fleet.html",
+      .example = "runs/ --expect-hosts 64 --max-age 1d --strict -o all.md",
       .operands = "FILE...",
       .check_operands = require_an_input,
       .shared_options = "--strict",

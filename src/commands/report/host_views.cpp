@@ -45,6 +45,9 @@ Table hosts_table(const Fleet& fleet) {
                              {row.latency ? shown(row.latency) : not_applicable}}});
     }
   }
+  // A single date stands in the page's title.
+  constexpr std::size_t date_column = 2;
+  if (!table.rows.empty() && is_constant(table, date_column)) erase_column(table, date_column);
   drop_blank_columns(table);
   return table;
 }

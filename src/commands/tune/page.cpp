@@ -25,10 +25,10 @@ std::string pinning_advice(const DirectionTuning& found, const Tuning& tuning) {
   if (!found.pageable) return {};
   const auto pageable = fmt::format("Pageable memory moves {}", to_string(*found.pageable));
   if (found.pinning_pays_after) {
-    return fmt::format("{}, so pinning a buffer pays after {}.", pageable,
+    return fmt::format("{}, so pinning a buffer pays off after {}.", pageable,
                        counted(*found.pinning_pays_after, "transfer"));
   }
-  return pageable + (tuning.pin_time && found.peak ? ", so pinning does not pay." : ".");
+  return pageable + (tuning.pin_time && found.peak ? ", so pinning does not pay off." : ".");
 }
 
 std::string staging_advice(const DirectionTuning& found) {
@@ -47,7 +47,7 @@ std::string staging_advice(const DirectionTuning& found) {
 std::string engine_advice(const DirectionTuning& found) {
   if (!found.kernel_peak) return "Kernel copies could not be measured.";
   if (found.kernel_wins.empty()) {
-    return fmt::format("Keep to the driver's copy: a kernel (peak {}) beats it at no size.",
+    return fmt::format("Use the driver's copy: a kernel (peak {}) is not faster at any size.",
                        to_string(*found.kernel_peak));
   }
   const auto gain = [](const KernelWin& win) { return win.kernel / win.dma; };

@@ -122,9 +122,10 @@ std::optional<Finding> judge_hop(const GpuUnderTest& tested, const Hop& hop, std
   const Gpu& gpu = tested.gpu;
   const LinkMode able = max_link_mode(hop);
   if (!hop.rate || !is_below(hop.mode, able)) return std::nullopt;
-  const auto though = fmt::format(
-      "though {} {}", port_is_known(hop) ? "both ends support" : "its lower end supports",
-      to_string(able));
+  const auto though =
+      fmt::format("though {} {}",
+                  port_is_known(hop) ? "both ends support" : to_string(hop.device) + " supports",
+                  to_string(able));
   if (const Gpu* twin = faster_twin(tested, hop, height)) {
     return degraded(gpu, hop, Severity::fail,
                     fmt::format("{} and {}, of the same model, gets {}", though, label_of(*twin),

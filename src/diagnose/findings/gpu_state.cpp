@@ -101,7 +101,7 @@ void find_busy(const GpuUnderTest& tested, Findings& findings) {
   findings.push_back(
       finding_about(gpu, FindingCode::gpu_busy, Severity::warn,
                     fmt::format("Another process is computing on {}, so {}.", label_of(gpu),
-                                gpu.skipped ? "it was left alone" : "its rate is not graded"),
+                                gpu.skipped ? "it was skipped" : "its rate is not graded"),
                     "Run again when it is idle; nvidia-smi or rocm-smi lists the process."));
 }
 

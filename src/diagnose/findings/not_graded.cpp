@@ -10,7 +10,7 @@ namespace {
 
 struct Obstacle {
   std::string reason;
-  std::string action = "To grade it, give 'check' a --min-rate: what a healthy one moves.";
+  std::string action = "To grade it, give 'check' a --min-rate: a healthy card's rate.";
 };
 
 std::string why_no_link(const Gpu& gpu) {
@@ -50,8 +50,8 @@ std::optional<Obstacle> excuse_for(const GpuUnderTest& tested, const Result& res
   }
   if (!is_undisturbed(run, gpu, result)) return std::nullopt;
   if (is_remote(run, gpu, result)) {
-    return Obstacle{"it was fed from a far NUMA node, which may be why it is slow",
-                    "Measure it from its own node; 'topology' lists the cores."};
+    return Obstacle{"it was measured from a remote NUMA node, which may be why it is slow",
+                    "Measure it from its own NUMA node; 'topology' lists the cores."};
   }
   if (!gpu.link.rate || !has_unread_hop(gpu.link)) return std::nullopt;
   return Obstacle{"a link above it cannot be read, and may be why it is slow"};

@@ -189,7 +189,7 @@ void find_odd_one_out(const GpuUnderTest& tested, Findings& findings) {
       fmt::format("{} is slower than GPUs of the same model and link: {}.", label_of(tested.gpu),
                   seen.text()),
       "Swap it with one of them. If the slowness stays with the slot, check that slot's riser and "
-      "its node's memory; if it moves, suspect the card.")));
+      "its NUMA node's memory; if it moves, suspect the card.")));
 }
 
 }  // namespace pcie_bandwidth::diagnose

@@ -98,9 +98,9 @@ std::string link_rates_sentence(const Run& run) {
   std::vector<std::string> links;
   for (const Gpu& gpu : run.gpus) {
     if (!gpu.index || !link_rate(gpu)) continue;
-    add_once(links, fmt::format("{} for {}", to_string(*link_rate(gpu)), link_text(gpu)));
+    add_once(links, fmt::format("{} at {}", to_string(*link_rate(gpu)), link_text(gpu)));
   }
-  return links.empty() ? "" : fmt::format("The link's maximum is {}.", listed(links));
+  return links.empty() ? "" : fmt::format("A link carries at most {}.", listed(links));
 }
 
 }  // namespace pcie_bandwidth::formats::view

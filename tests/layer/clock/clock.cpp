@@ -11,9 +11,14 @@ using std::chrono::steady_clock;
 
 namespace {
 
+// Unless this library is preloaded, the C library's comes before its own, and none follows.
+void* find_real_clock() {
+  void* next = dlsym(RTLD_NEXT, "clock_gettime");
+  return next != nullptr ? next : dlsym(RTLD_DEFAULT, "clock_gettime");
+}
+
 int real_clock_gettime(clockid_t clock, timespec* time) {
-  static const auto real =
-      reinterpret_cast<decltype(&clock_gettime)>(dlsym(RTLD_NEXT, "clock_gettime"));
+  static const auto real = reinterpret_cast<decltype(&clock_gettime)>(find_real_clock());
   return real(clock, time);
 }
 
