@@ -1,8 +1,12 @@
 option(PCIEBW_WERROR "Treat compiler warnings as errors" OFF)
 set(PCIEBW_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize= takes them")
 
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 11)
-  message(FATAL_ERROR "GCC 11 or later is needed; this is ${CMAKE_CXX_COMPILER_VERSION}")
+set(oldest_GNU 11)
+set(oldest_Clang 16)  # older ones cannot compile libstdc++'s ranges
+if(CMAKE_CXX_COMPILER_VERSION VERSION_LESS "${oldest_${CMAKE_CXX_COMPILER_ID}}")
+  message(FATAL_ERROR "GCC ${oldest_GNU} or Clang ${oldest_Clang} or later is needed, and "
+          "${CMAKE_CXX_COMPILER} is version ${CMAKE_CXX_COMPILER_VERSION}. Name another in CXX, "
+          "with a new build folder.")
 endif()
 
 # Code that is never timed gains nothing from full optimisation, which builds slowly.

@@ -11,6 +11,9 @@ string(REGEX MATCH "0x[0-9a-f]+" hwloc_api "${hwloc_api}")
 if(hwloc_api STRLESS 0x00020400)
   message(FATAL_ERROR "hwloc 2.4 or later is needed; ${HWLOC_INCLUDE_DIR}/hwloc.h is older")
 endif()
+add_library(hwloc::hwloc UNKNOWN IMPORTED)
+set_target_properties(hwloc::hwloc PROPERTIES IMPORTED_LOCATION ${HWLOC_LIBRARY}
+                      INTERFACE_INCLUDE_DIRECTORIES ${HWLOC_INCLUDE_DIR})
 
 # Clang mangles one of fmt 9's names unlike GCC, which built the distribution's library.
 if(PCIEBW_PORTABLE OR CMAKE_CXX_COMPILER_ID STREQUAL Clang)

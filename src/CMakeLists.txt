@@ -1,5 +1,5 @@
 add_module(model)
-add_module(topology USES model LINKS ${HWLOC_LIBRARY} ${CMAKE_DL_LIBS})
+add_module(topology USES model LINKS hwloc::hwloc ${CMAKE_DL_LIBS})
 add_module(workloads TIMED USES model LINKS Threads::Threads)
 add_module(runtimes TIMED USES model LINKS ${CMAKE_DL_LIBS})
 add_module(stats USES model)
@@ -11,6 +11,10 @@ add_module(commands USES topology diagnose runner formats options)
 add_module(cli USES commands workloads runtimes LINKS CLI11::CLI11)
 
 target_compile_definitions(pciebw_model PRIVATE PCIEBW_VERSION="${PROJECT_VERSION}")
+if(fmt_VERSION VERSION_LESS 9)
+  target_compile_options(pciebw_model PUBLIC
+                         -include${CMAKE_CURRENT_SOURCE_DIR}/model/fmt8_format_as.hpp)
+endif()
 
 # The kernels are part of the program.
 file(READ runtimes/opencl/kernels.cl kernel_source)

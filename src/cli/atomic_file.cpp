@@ -2,10 +2,12 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <mntent.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <memory>
 #include <random>
 #include <system_error>
 #include <tuple>
@@ -95,10 +97,12 @@ fs::path target_of(fs::path path) {
 
 // A file that is mounted by itself, as containers do it, cannot be replaced.
 void refuse_mount_point(const fs::path& path) {
-  struct statx facts {};
-  if (statx(AT_FDCWD, path.c_str(), 0, 0, &facts) == 0 &&
-      (facts.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0) {
-    throw std::system_error(EBUSY, std::generic_category());
+  const std::unique_ptr<FILE, int (*)(FILE*)> mounts(setmntent("/proc/self/mounts", "r"),
+                                                     endmntent);
+  if (!mounts || !fs::exists(path)) return;
+  const fs::path file = fs::canonical(path);
+  while (const mntent* mount = getmntent(mounts.get())) {
+    if (file == mount->mnt_dir) throw std::system_error(EBUSY, std::generic_category());
   }
 }
 

@@ -11,6 +11,10 @@ namespace {
 
 constexpr Duration retry_interval = std::chrono::milliseconds(10);
 
+// F_OFD_GETLK and F_OFD_SETLK, which glibc names only from 2.20 on.
+constexpr int get_open_file_lock = 36;
+constexpr int set_open_file_lock = 37;
+
 }  // namespace
 
 Turn::Turn(const std::filesystem::path& sysfs, Duration patience,
@@ -27,7 +31,7 @@ Turn::Turn(const std::filesystem::path& sysfs, Duration patience,
       // A lock of the other kind, which tells the check that has the turn.
       struct flock mark {};
       mark.l_type = F_RDLCK;
-      fcntl(directory_.number(), F_OFD_SETLK, &mark);
+      fcntl(directory_.number(), set_open_file_lock, &mark);
       overlapped_ = true;
       return;
     }
@@ -38,7 +42,8 @@ Turn::Turn(const std::filesystem::path& sysfs, Duration patience,
 void Turn::look_for_overlap() {
   struct flock probe {};
   probe.l_type = F_WRLCK;
-  overlapped_ |= fcntl(directory_.number(), F_OFD_GETLK, &probe) == 0 && probe.l_type != F_UNLCK;
+  overlapped_ |=
+      fcntl(directory_.number(), get_open_file_lock, &probe) == 0 && probe.l_type != F_UNLCK;
 }
 
 }  // namespace pcie_bandwidth::cli

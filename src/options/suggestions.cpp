@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "formats/outside_text.hpp"
 #include "model/text.hpp"
 
 namespace pcie_bandwidth::options {
@@ -44,7 +45,7 @@ std::string cleaned(std::string_view text) {
 }
 
 std::string in_quotes(std::string_view text) {
-  return fmt::format("{:?}{}", text.substr(0, longest_echo),
+  return fmt::format("\"{}\"{}", formats::printable(text.substr(0, longest_echo)),
                      text.size() > longest_echo ? "..." : "");
 }
 

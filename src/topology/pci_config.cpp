@@ -12,6 +12,7 @@ constexpr std::uint32_t no_answer = 0xffffffff;
 constexpr unsigned header_size = 0x40;
 constexpr unsigned extended_space = 0x100;
 constexpr unsigned config_size = 0x1000;
+constexpr std::uint32_t target_speed = 0xf;  // PCI_EXP_LNKCTL2_TLS, which old headers lack
 
 // The bits under `mask` of the register at `offset`, shifted down.
 std::optional<unsigned> bits_at(const ConfigReader& read, unsigned offset, std::uint32_t mask) {
@@ -61,7 +62,7 @@ std::optional<int> target_generation(const ConfigReader& read, unsigned express)
   // The first version of the capability ends before this register.
   if (bits_at(read, express + PCI_EXP_FLAGS, PCI_EXP_FLAGS_VERS) < 2U) return std::nullopt;
   const auto speed =
-      static_cast<int>(bits_at(read, express + PCI_EXP_LNKCTL2, PCI_EXP_LNKCTL2_TLS).value_or(0));
+      static_cast<int>(bits_at(read, express + PCI_EXP_LNKCTL2, target_speed).value_or(0));
   return rate_of({speed, 1}) ? std::optional(speed) : std::nullopt;
 }
 

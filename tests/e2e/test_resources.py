@@ -34,10 +34,25 @@ def test_a_closed_pipe_loses_no_file(run, tmp_path):
     assert (tmp_path / "run.csv").read_text().count("\n") == 2
 
 
-def test_a_disk_that_fills_keeps_the_old_file(run, tmp_path):
-    private_mounts = ["unshare", "--map-root-user", "--mount"]
-    if subprocess.run([*private_mounts, "true"], capture_output=True).returncode != 0:
-        pytest.skip("cannot mount a small disk here")
+@pytest.fixture
+def private_mounts():
+    command = ["unshare", "--map-root-user", "--mount"]
+    if subprocess.run([*command, "true"], capture_output=True).returncode != 0:
+        pytest.skip("cannot mount anything here")
+    return command
+
+
+def test_a_file_that_is_mounted_by_itself_is_refused_at_once(run, private_mounts, tmp_path):
+    for name in ("old", "a run.json"):
+        (tmp_path / name).write_text(OLD)
+    script = 'mount --bind old "a run.json" && exec "$@"'
+    outcome = run(gpus(1), *QUICK, "-o", "a run.json",
+                  wrapper=[*private_mounts, "sh", "-c", script, "sh"])
+    assert outcome.status == 3 and "a run.json: it is a mount" in outcome.stderr, outcome
+    assert outcome.counters("bytes") == {} and (tmp_path / "old").read_text() == OLD
+
+
+def test_a_disk_that_fills_keeps_the_old_file(run, private_mounts, tmp_path):
     (tmp_path / "disk").mkdir()
     (tmp_path / "old").write_text(OLD)
     script = """mount -t tmpfs -o size=8k none disk && cp old disk/run.json || exit 98
