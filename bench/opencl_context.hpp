@@ -50,7 +50,8 @@ inline OpenClContext open_first_device() {
   if (device == nullptr) device = first_device(clGetPlatformIDs, CL_DEVICE_TYPE_ALL);
   if (device == nullptr) check(CL_DEVICE_NOT_FOUND);
   cl_platform_id platform = nullptr;
-  check(clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, nullptr));
+  check(clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id),
+                        static_cast<void*>(&platform), nullptr));
   const std::array<cl_context_properties, 3> properties{
       CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform), 0};
   cl_int status = CL_SUCCESS;

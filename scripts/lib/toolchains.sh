@@ -74,7 +74,7 @@ build_hwloc() (
   cd "$1/build"
   PATH=$(dirname "$2"):$PATH
   "$portable/hwloc-source/configure" --quiet --prefix=/usr --host="$(basename "$2")" \
-    "${hwloc_options[@]}"
+    "${hwloc_options[@]}" >/dev/null
   for part in include hwloc; do
     make --silent -C $part -j "$(job_count)" install DESTDIR="$1"
   done
