@@ -7,6 +7,7 @@
 #include "commands/latency/command.hpp"
 #include "commands/matrix/command.hpp"
 #include "commands/measure/command.hpp"
+#include "commands/peers/command.hpp"
 #include "commands/report/command.hpp"
 #include "commands/soak/command.hpp"
 #include "commands/topology/command.hpp"
@@ -23,6 +24,7 @@ std::span<const CommandSpec> command_table() {
       check_command(),
       matrix_command(),
       contention_command(),
+      peers_command(),
       soak_command(),
       latency_command(),
       tune_command(),

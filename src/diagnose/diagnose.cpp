@@ -8,6 +8,7 @@
 #include "diagnose/findings/findings.hpp"
 #include "diagnose/findings/superseded.hpp"
 #include "diagnose/grading.hpp"
+#include "diagnose/own_grades.hpp"
 
 namespace pcie_bandwidth::diagnose {
 namespace {
@@ -77,8 +78,10 @@ Verdict verdict_from(const Finding& finding) {
 
 Verdict verdict_of(const Run& run, const Gpu& gpu, const Findings& findings) {
   const auto results = results_of(run, gpu);
+  const bool has_rates =
+      !results.empty() || std::ranges::count(run.own.get<OwnGrades>().gpus, gpu.index) > 0;
   const bool measured =
-      run.complete && !results.empty() && rates_count(run, gpu) &&
+      run.complete && has_rates && rates_count(run, gpu) &&
       std::ranges::all_of(results, [](const Result* result) { return result->rate.has_value(); });
   Verdict verdict = measured ? Verdict::pass : Verdict::ungraded;
   for (const Finding& finding : findings) {

@@ -202,11 +202,10 @@ void Session::give_up_failed(CaseRecord& record) {
     if (!stream.problem || !ends_gpu(stream.problem->kind)) continue;
     machine_.wedged = true;
     const auto ends = stream.plan.gpus();
-    // The path is at fault, and neither GPU. But behind a stuck copy, any call to either can hang.
+    // The path is at fault, and neither GPU. But after such a copy, any call to either can hang or
+    // fail.
     if (stream.party == Party::direct_path) {
-      if (stream.problem->kind == ProblemKind::hung) {
-        for (const GpuIndex end : ends) give_up(end);
-      }
+      for (const GpuIndex end : ends) give_up(end);
       continue;
     }
     const GpuIndex at_fault = stream.party == Party::source ? ends.front() : ends.back();

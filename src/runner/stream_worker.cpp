@@ -151,7 +151,10 @@ class StreamWorker {
 
 void run_stream(const std::shared_ptr<CaseState>& state, std::size_t position,
                 StreamFactory& device, StreamFactory* peer, const Numa& numa) {
-  const GpuUse::Scope working(*state->gpu_use, state->streams[position].record.plan.gpu);
+  const auto gpus = state->streams[position].record.plan.gpus();
+  const GpuUse::Scope working(*state->gpu_use, gpus.front());
+  std::optional<GpuUse::Scope> at_far_end;
+  if (peer != nullptr) at_far_end.emplace(*state->gpu_use, gpus.back());
   StreamWorker(state, position).run(device, peer, numa);
 }
 

@@ -34,6 +34,13 @@ target_compile_options(test_cuda PRIVATE -O1)  # its kernels must keep up with t
 add_dependencies(test_layer test_cuda)
 file(TOUCH ${CMAKE_CURRENT_BINARY_DIR}/libcuda.so.1)
 
+# For a real GPU: it shows the one card as two. It needs nothing else that is built here.
+add_library(test_two_cards MODULE two_cards/two_cards.cpp)
+set_target_properties(test_two_cards PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/two_cards)
+target_link_libraries(test_two_cards PRIVATE ${CMAKE_DL_LIBS})
+add_dependencies(test_layer test_two_cards)
+
 # No test of ctest's own, since it needs a driver: an end-to-end test gives it the stand-in.
 add_executable(cuda_tests ../cuda/primitives_test.cpp)
 target_compile_options(cuda_tests PRIVATE -O0)

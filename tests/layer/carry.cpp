@@ -45,7 +45,7 @@ double cost_of(const Crossing& crossing) {
 }
 
 const Fault* note_large_transfer(const Crossing& crossing) {
-  const auto [device, direction] = crossing.route;
+  const auto [device, direction, peer] = crossing.route;
   const std::string number = std::to_string(device);
   record("bytes " + number + ' ' + std::string(direction) + ' ' + crossing.method,
          static_cast<std::int64_t>(crossing.size));

@@ -10,11 +10,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Platform, answers, registered)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spell, start, length, period, speed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileChange, time, path, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Device, platform, answers, extensions, weight, overhead, speeds,
-                                   spells, changes, refuses_own_pages, moves_host_buffers)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Limit, devices, directions, bytes_per_second)
+                                   spells, changes, refuses_own_pages, moves_host_buffers, peers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Limit, devices, directions, peers, bytes_per_second)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fault, action, occasions, device, after, first, last, error,
                                    cuda_error)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CudaCard, device, name, uuid, memory, attributes, peers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CudaCard, device, name, uuid, memory, attributes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cuda, version, refuses_ptx, cards)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Config, platforms, devices, limits, faults, cuda, ledger)
 

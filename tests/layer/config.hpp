@@ -54,12 +54,14 @@ struct Device {
   std::vector<FileChange> changes;  // in order of time
   bool refuses_own_pages = false;
   bool moves_host_buffers = false;
+  std::vector<DeviceIndex> peers;  // to which it is granted direct access
 };
 
 // A link, an uplink or the host: these devices together move no more in these directions.
 struct Limit {
   std::vector<DeviceIndex> devices;
   std::vector<std::string> directions;
+  std::vector<DeviceIndex> peers;  // if any, it limits only direct copies to these
   double bytes_per_second = 0;
 };
 
@@ -82,7 +84,6 @@ struct CudaCard {
   std::string uuid;  // as CUDA_VISIBLE_DEVICES has it
   std::uint64_t memory = 0;
   std::map<int, int> attributes;
-  std::vector<DeviceIndex> peers;  // to which it is granted direct access
 };
 
 struct Cuda {

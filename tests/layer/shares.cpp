@@ -8,7 +8,8 @@ namespace {
 
 bool passes(const Route& route, const Limit& limit) {
   return std::ranges::count(limit.devices, route.device) > 0 &&
-         std::ranges::count(limit.directions, route.direction) > 0;
+         std::ranges::count(limit.directions, route.direction) > 0 &&
+         (limit.peers.empty() || std::ranges::count(limit.peers, route.peer) > 0);
 }
 
 double weight_of(const Route& route) { return config().devices.at(route.device).weight; }

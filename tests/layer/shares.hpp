@@ -10,6 +10,7 @@ namespace layer {
 struct Route {
   DeviceIndex device = no_device;
   std::string_view direction;
+  DeviceIndex peer = no_device;  // where a direct copy goes
 
   bool operator==(const Route&) const = default;
 };

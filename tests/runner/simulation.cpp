@@ -36,17 +36,27 @@ class SimulatedBus : public Bus {
   Link read_link(const PciAddress& gpu) const override {
     const SimulatedGpu& card = world_.gpus.at(gpu.bus - 1);
     const LinkMode mode = card.link(clock_.now());
-    return link_over({{.port = PciAddress{.device = 1},
-                       .device = gpu,
-                       .port_kind = world_.ports,
-                       .mode = mode,
-                       .port_limit = {5, 16},
-                       .device_limit = {5, 16},
-                       .rate = rate_of(mode),
-                       .errors = {{gpu, ErrorKind::correctable,
-                                   static_cast<std::uint64_t>(card.errors_per_second *
-                                                              seconds_in(clock_.now()))}},
-                       .settings = card.settings}});
+    std::vector<Hop> hops{{.port = PciAddress{.device = 1},
+                           .device = gpu,
+                           .port_kind = world_.ports,
+                           .mode = mode,
+                           .port_limit = {5, 16},
+                           .device_limit = {5, 16},
+                           .rate = rate_of(mode),
+                           .errors = {{gpu, ErrorKind::correctable,
+                                       static_cast<std::uint64_t>(card.errors_per_second *
+                                                                  seconds_in(clock_.now()))}},
+                           .settings = card.settings}};
+    if (card.below_switch) {
+      hops.insert(hops.begin(), {.port = PciAddress{.device = 2},
+                                 .device = {.bus = *card.below_switch},
+                                 .port_kind = world_.ports,
+                                 .mode = {5, 16},
+                                 .port_limit = {5, 16},
+                                 .device_limit = {5, 16},
+                                 .rate = rate_of({5, 16})});
+    }
+    return link_over(std::move(hops));
   }
   std::optional<bool> busy(const PciAddress& gpu) const override {
     const SimulatedGpu& card = world_.gpus.at(gpu.bus - 1);
@@ -54,6 +64,12 @@ class SimulatedBus : public Bus {
   }
   std::optional<LinkTraffic> traffic(const PciAddress& gpu) const override {
     return world_.gpus.at(gpu.bus - 1).foreign_traffic;
+  }
+  std::vector<PeerLink> peer_links(const PciAddress& gpu) const override {
+    return world_.gpus.at(gpu.bus - 1).peer_links(clock_.now());
+  }
+  std::optional<PeerStatus> peer_status(const PciAddress&, const PciAddress&) const override {
+    return world_.peer_status;
   }
 
  private:
@@ -144,11 +160,13 @@ class SimulatedDevice : public StreamFactory {
     return std::make_unique<SimulatedStream>(world_, gpu_, spec);
   }
 
-  bool can_access(StreamFactory& /*peer*/) override { return false; }
+  bool can_access(StreamFactory& peer) override {
+    return world_.direct_path(gpu_, static_cast<SimulatedDevice&>(peer).gpu_, {}).has_value();
+  }
 
   std::unique_ptr<Stream> open_to_peer(const StreamSpec& spec, StreamFactory& /*peer*/,
-                                       Heartbeat heartbeat, Calling /*calling*/) override {
-    return open(spec, std::move(heartbeat));
+                                       Heartbeat /*heartbeat*/, Calling calling) override {
+    return world_.open_to_peer(gpu_, spec, std::move(calling));
   }
 
  private:
@@ -197,8 +215,9 @@ Run Simulation::run(const Request& request) {
                                      .iommu_mode = gpus[at].iommu_mode},
                              .largest_buffer = gpus[at].largest_buffer,
                              .capabilities = gpus[at].capabilities});
+    gpus[at].describe(found.devices.back().gpu);
   }
-  Machine machine{.host = {.nodes = nodes},
+  Machine machine{.host = {.cpu = cpu, .nodes = nodes},
                   .scheduler = scheduler_,
                   .numa = std::make_shared<SimulatedNuma>(*this),
                   .bus = std::make_shared<SimulatedBus>(*this, *scheduler_),

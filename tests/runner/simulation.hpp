@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "commands/table.hpp"
 #include "runner/simulated_scheduler.hpp"
@@ -31,6 +32,21 @@ struct SimulatedGpu {
   GpuKind kind = GpuKind::discrete;
   Bytes largest_buffer = 16_GiB;
   Capabilities capabilities;
+  std::optional<std::uint8_t> below_switch;  // the bus of the switch's uplink, from 100 on
+  std::function<std::vector<PeerLink>(Duration)> peer_links = [](auto) {
+    return std::vector<PeerLink>{};
+  };
+  std::function<void(Gpu&)> describe = [](auto&) {};  // adds to what its runtime says of it
+};
+
+// The direct path from one GPU to another.
+struct SimulatedPath {
+  enum class Fault { none, refused, corrupt, failing, hanging };
+
+  double gb_s = 52;
+  double both_ways_gb_s = 1e9;
+  double crowded_gb_s = 1e9;  // while more than two GPUs send
+  Fault fault = Fault::none;
 };
 
 struct SimulatedUplink {
@@ -50,6 +66,11 @@ class Simulation {
   std::vector<SimulatedUplink> uplinks;  // inner ones first
   std::vector<Node> nodes{node(0, {0, 1, 2, 3})};
   PortKind ports = PortKind::physical;
+  std::optional<std::string> cpu;
+  // Nothing where the driver grants no direct access.
+  std::function<std::optional<SimulatedPath>(unsigned from, unsigned to, Duration now)>
+      direct_path = [](auto...) { return std::nullopt; };
+  std::optional<PeerStatus> peer_status;
   std::optional<MemoryLimit> memory_limit;
   Duration interrupt_at = Scheduler::forever;
   std::vector<Pause> pauses;  // of the whole process
@@ -66,15 +87,18 @@ class Simulation {
  private:
   friend class SimulatedStream;
   friend class SimulatedDevice;
+  friend class SimulatedPeerStream;
 
   struct Flowing {
     unsigned gpu;
     Direction direction;
   };
   Rate rate_of(const Flowing& flow) const;
+  std::unique_ptr<Stream> open_to_peer(unsigned from, const StreamSpec& spec, Calling calling);
 
   std::shared_ptr<SimulatedScheduler> scheduler_ = std::make_shared<SimulatedScheduler>();
   std::list<Flowing> flowing_;
+  std::set<std::pair<unsigned, unsigned>> direct_flows_;
   bool over_ = false;
 };
 

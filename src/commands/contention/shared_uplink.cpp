@@ -77,8 +77,9 @@ Finding finding_of(const Run& run, const Sharing& sharing) {
                   .message = fmt::format("GPUs {} slow each other: together they move {}. ",
                                          ranges_text(group.gpus), sharing.seen.text()),
                   .action =
-                      "Put transfer-heavy jobs on GPUs from different groups, or run them one at "
-                      "a time."};
+                      "Put transfer-heavy jobs on GPUs from different groups, or run them one at a "
+                      "time. That is for copies to and from the host: GPUs that copy directly to "
+                      "each other can be better off in one group, which 'peers' tells."};
   const Gpu& gpu = *find_gpu(run, group.gpus.front());
   const auto root_complex = shared_root_complex(run, group);
   if (group.device) {

@@ -103,8 +103,8 @@ Chart heat_map(const Grid& grid, Direction direction) {
     map.rows.push_back(id_text(gpu));
     auto& row = map.cells.emplace_back();
     for (const MatrixCell* cell : cells) {
-      row.push_back(cell ? HeatCell{gb_s_of(rate_of(*cell, direction)), rank_of(*cell).text}
-                         : HeatCell{});
+      const auto rate = cell ? rate_of(*cell, direction) : std::nullopt;
+      row.push_back(rate ? HeatCell{rate->gb_s(), rank_of(*cell).text} : HeatCell{});
     }
   }
   return {capitalised(words_for(direction)) + " (GB/s)", std::move(map)};

@@ -53,6 +53,7 @@ def identity(gpu, address, second_listing):
     if second_listing:
         return extensions, answers
     if gpu.vendor == "amd":
+        extensions += " cl_amd_copy_buffer_p2p"
         answers |= {BOARD_NAME_AMD: answers[NAME], NAME: c_string("gfx90a:sramecc+:xnack-")}
     elif gpu.uuid:
         extensions += " cl_khr_device_uuid"

@@ -59,7 +59,14 @@ class Configuration:
             self._add_device(Gpu(rate=None), None, "", {}, [])
 
         cards = [gpu for gpu in gpus_in(machine) if cuda and is_in_cuda(gpu)]
-        self.cuda = (cuda or Cuda()).describe([self._cuda_card(gpu, cards, tree) for gpu in cards])
+        self.cuda = (cuda or Cuda()).describe([self._cuda_card(gpu, tree) for gpu in cards])
+
+        for gpu, device in zip(self.played, self.devices):
+            device["peers"] = self._numbers_of(
+                [peer for peer in self.played if peer is not gpu and peer.vendor == gpu.vendor
+                 and gpu.peer_rate and peer.peer_rate])
+        for limit in machine.peer_limits:
+            self._add_limit(limit.senders, ["p2p"], limit.rate, limit.receivers)
 
         for gpu in dict.fromkeys(self.played):
             self._add_limit([gpu], ["p2p"], gpu.peer_rate)
@@ -92,22 +99,22 @@ class Configuration:
             "answers": encoded(answers),
         })
 
-    def _cuda_card(self, gpu, cards, tree):
+    def _cuda_card(self, gpu, tree):
         return {
             "device": self.played.index(gpu),
             "name": gpu.name or VENDORS[gpu.vendor].gpu_name,
             "uuid": f"GPU-{uuid_at(tree.addresses[gpu])}",
             "memory": gpu.memory,
             "attributes": attributes(gpu, tree.addresses[gpu]),
-            "peers": [self.played.index(peer) for peer in cards
-                      if peer is not gpu and gpu.peer_rate and peer.peer_rate],
         }
 
-    def _add_limit(self, gpus, directions, rate):
+    def _numbers_of(self, gpus):
+        return [index for index, gpu in enumerate(self.played) if gpu in gpus]
+
+    def _add_limit(self, gpus, directions, rate, peers=()):
         if rate:
-            devices = [index for index, gpu in enumerate(self.played) if gpu in gpus]
-            self.limits.append(
-                {"devices": devices, "directions": directions, "bytes_per_second": rate * 1e9})
+            self.limits.append({"devices": self._numbers_of(gpus), "directions": directions,
+                                "peers": self._numbers_of(peers), "bytes_per_second": rate * 1e9})
 
     def document(self, ledger):
         return {"platforms": list(self.platforms.values()), "devices": self.devices,

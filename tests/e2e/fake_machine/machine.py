@@ -42,7 +42,7 @@ class Gpu:
     rate: float | None = 0.21  # 84% of Gen1 x1; None is as fast as memory
     d2h: float | None = None  # `rate` unless told
     both: float | None = None  # a cap on the two directions together
-    peer_rate: float | None = None  # CUDA grants direct copies among the GPUs that have one
+    peer_rate: float | None = None  # one maker's GPUs that have one may copy directly, this fast
     weight: float = 1  # of its share in an uplink
     latency: float = 10e-6  # seconds that each transfer takes besides its bytes
     # By own, driver, pageable, kernel, "core 3", or (un)cached: the same host target twice running.
@@ -83,11 +83,20 @@ class Switch:
         self.device_id = device_id
 
 
+@dataclass
+class PeerLimit:
+    """Direct copies from any of `senders` to any of `receivers` carry `rate` together."""
+
+    senders: tuple
+    receivers: tuple
+    rate: float
+
+
 class Machine:
     """GPUs and switches, each on a root port. OpenCL lists the GPUs in order, by platform."""
 
     def __init__(self, *children, host_rate=None, hidden=False, cpu_device=True, faults=(),
-                 other_devices=(), cuda=None):
+                 other_devices=(), cuda=None, peer_limits=()):
         self.children = children
         self.host_rate = host_rate  # of all GPUs together, in each direction
         self.hidden = hidden  # every GPU sits on the root bus, as in a VM
@@ -95,6 +104,7 @@ class Machine:
         self.faults = faults  # these count the calls of the whole process
         self.other_devices = other_devices  # ("1a03:2000", class) for each
         self.cuda = cuda  # a Cuda, or None for no libcuda
+        self.peer_limits = peer_limits
 
 
 def parts_below(part):

@@ -10,6 +10,11 @@ def pairs(hidden):
     return Machine(*switches, Gpu(), Gpu(), hidden=hidden)
 
 
+def peers(*faults):
+    cards = [Gpu(0.05, peer_rate=0.21, faults=list(faults)) for _ in range(4)]
+    return Machine(Switch(*cards[:2], rate=0.05), Switch(*cards[2:], rate=0.05), cuda=Cuda())
+
+
 def failing_riser():
     changes = [Errors(1, 40, end="port"), Errors(2, 900, end="port"), Retrain(2, "1x1")]
     faults = [Slow(0.5, start=2), Flip("d2h", after=3)]
@@ -22,6 +27,8 @@ PRESETS = {
     "vendors": Machine(Gpu(), Gpu(vendor="amd"), Gpu(vendor="intel")),
     "eight": pairs(hidden=False),
     "eight-vm": pairs(hidden=True),
+    "peers": peers(),
+    "peers-corrupt": peers(Flip("p2p", onwards=True)),
     "degraded": Machine(Gpu(0.84, link=Link("1x4")), Gpu(0.21, link=Link("1x1", card="1x4"))),
     "slow": Machine(Gpu(0.1)),
     "riser": Machine(Gpu(0.42, link=Link("1x2")), failing_riser()),

@@ -111,7 +111,9 @@ Status cuMemcpyPeerAsync(std::byte* to, Context* target, const std::byte* from, 
     if (!stream || stream->context != &context) return invalid_handle;
     if (!is_on_card(to, size, *target) || !is_on_card(from, size, *source)) return invalid_value;
     std::unique_lock lock(source->mutex);
-    const Route route{source->device(), source->peers.contains(target) ? "p2p" : "d2h"};
+    Route route{source->device(), "d2h"};
+    if (source->peers.contains(target)) route = {source->device(), "p2p", target->device()};
+    if (source->card == target->card) route.direction = "inside";
     lock.unlock();
     return queue_copy(*stream, {stream, route, "peer", size}, to, from);
   });

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <map>
 #include <sstream>
+#include <utility>
 
 #include "driver.hpp"
 #include "ledger.hpp"
@@ -46,6 +47,7 @@ struct Driver {
 };
 
 thread_local Context* current = nullptr;
+thread_local Context* beneath_current = nullptr;
 
 Status in_driver(std::string_view function, DeviceIndex device,
                  const std::function<Status()>& body) {
@@ -69,7 +71,7 @@ Status release_context(Context& context) {
 }
 
 bool is_granted(const Context& from, const Context& to) {
-  return std::ranges::count(from.card->peers, to.device()) > 0;
+  return std::ranges::count(config().devices.at(from.device()).peers, to.device()) > 0;
 }
 
 struct ErrorText {
@@ -212,6 +214,26 @@ Status cuDevicePrimaryCtxRetain(Context** retained, int card) {
 
 Status cuDevicePrimaryCtxRelease(int card) { return on_card(__func__, card, release_context); }
 Status cuDevicePrimaryCtxRelease_v2(int card) { return on_card(__func__, card, release_context); }
+
+// A further context on the card, which becomes the thread's own until it is popped.
+Status cuCtxCreate_v2(Context** made, unsigned /*flags*/, int card) {
+  return on_card(__func__, card, [&](Context& primary) {
+    const std::scoped_lock lock(primary.mutex);
+    *made = &lasting<std::deque<Context>>().emplace_back();
+    (*made)->card = primary.card;
+    ++(*made)->users;
+    record("live context");
+    beneath_current = std::exchange(current, *made);
+    return success;
+  });
+}
+
+Status cuCtxPopCurrent_v2(Context** popped) {
+  *popped = std::exchange(current, std::exchange(beneath_current, nullptr));
+  return *popped ? success : invalid_context;
+}
+
+Status cuCtxDestroy_v2(Context* context) { return release_context(*context); }
 
 Status cuCtxSetCurrent(Context* context) {
   return in_driver(__func__, context ? context->device() : no_device, [&] {

@@ -10,6 +10,9 @@
 namespace layer {
 namespace {
 
+constexpr cl_device_info amd_peer_count = 0x4088;
+constexpr cl_device_info amd_peers = 0x4089;
+
 // As many as are configured, from all real platforms.
 struct RealDevices {
   std::array<cl_platform_id, 4> platforms{};
@@ -77,6 +80,18 @@ std::string extensions_of(cl_device_id device, const Device& played) {
   return played.extensions + ' ' + real;
 }
 
+// AMD's list of peers cannot be asked for its size, nor be read when it is empty.
+cl_int get_peers(const Device& played, cl_device_info name, size_t room, void* out, size_t* size) {
+  std::vector<cl_device_id> peers = lasting<RealDevices>().devices;
+  std::erase_if(peers, [&](cl_device_id other) {
+    return std::ranges::count(played.peers, owner_of(other)) == 0;
+  });
+  const auto count = static_cast<cl_uint>(peers.size());
+  if (name == amd_peer_count) return give_answer<cl_uint>({&count, 1}, room, out, size);
+  if (!out || peers.empty()) return CL_INVALID_VALUE;
+  return give_answer<cl_device_id>(peers, room, out, size);
+}
+
 cl_int get_device_info(cl_device_id device, cl_device_info name, size_t room, void* out,
                        size_t* size) {
   const Device& played = config().devices.at(owner_of(device));
@@ -87,6 +102,7 @@ cl_int get_device_info(cl_device_id device, cl_device_info name, size_t room, vo
     cl_platform_id platform = handle_of(config().platforms.at(played.platform));
     return give_answer<cl_platform_id>({&platform, 1}, room, out, size);
   }
+  if (name == amd_peer_count || name == amd_peers) return get_peers(played, name, room, out, size);
   if (name == CL_DEVICE_EXTENSIONS) {
     return give_answer<char>(extensions_of(device, played), room, out, size);
   }

@@ -62,8 +62,9 @@ cl_mem create_buffer_nv(cl_context context, cl_mem_flags flags, cl_bitfield nv_f
 }
 
 void* get_extension(cl_platform_id /*platform*/, const char* name) {
-  return std::string_view(name) == "clCreateBufferNV" ? reinterpret_cast<void*>(create_buffer_nv)
-                                                      : nullptr;
+  const std::string_view wanted = name;
+  if (wanted == "clEnqueueCopyBufferP2PAMD") return reinterpret_cast<void*>(copy_to_peer);
+  return wanted == "clCreateBufferNV" ? reinterpret_cast<void*>(create_buffer_nv) : nullptr;
 }
 
 void* map_buffer(cl_command_queue queue, cl_mem handle, cl_bool blocking, cl_map_flags flags,

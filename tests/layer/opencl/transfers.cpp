@@ -1,5 +1,6 @@
 // Copies and copying kernels: their time on the link, and damage to their data.
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <span>
@@ -8,6 +9,7 @@
 #include "dispatch.hpp"
 #include "host_memory.hpp"
 #include "ledger.hpp"
+#include "script.hpp"
 
 namespace layer {
 namespace {
@@ -23,6 +25,7 @@ struct Transfer {
   RealCall enqueue;            // without blocking
   std::function<void()> flip;  // once it has finished
   const void* host = nullptr;
+  DeviceIndex peer = no_device;
 };
 
 // copy_bytes(destination, source, count)
@@ -79,7 +82,7 @@ cl_int enqueue_with_fault(const Transfer& transfer, const Fault* fault) {
 
 cl_int enqueue_transfer(const Transfer& transfer) {
   const Crossing crossing{.queue = transfer.queue,
-                          .route = {owner_of(transfer.queue), transfer.direction},
+                          .route = {owner_of(transfer.queue), transfer.direction, transfer.peer},
                           .method = transfer.method,
                           .size = transfer.size,
                           .host = transfer.host};
@@ -151,7 +154,52 @@ cl_int run_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                            std::span(wait_list, wait_count), event, enqueue, flip});
 }
 
+// The real runtime cannot copy between contexts, so this uses a queue in the buffer's own.
+void in_context_of(cl_mem buffer, const std::function<void(cl_command_queue)>& work) {
+  cl_context context = nullptr;
+  cl_device_id device = nullptr;
+  runtime.clGetMemObjectInfo(buffer, CL_MEM_CONTEXT, sizeof(cl_context), &context, nullptr);
+  runtime.clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof(cl_device_id), &device, nullptr);
+  cl_command_queue queue = runtime.clCreateCommandQueue(context, device, 0, nullptr);
+  work(queue);
+  runtime.clReleaseCommandQueue(queue);
+}
+
 }  // namespace
+
+// AMD's runtime stages a copy to a GPU that it does not list, or meets a null buffer. This refuses.
+cl_int copy_to_peer(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset,
+                    size_t to_offset, size_t size, cl_uint wait_count, const cl_event* wait_list,
+                    cl_event* event) {
+  const DeviceIndex device = owner_of(queue);
+  if (const Fault* fault = enter_call("clEnqueueCopyBufferP2PAMD", device)) return fault->error;
+  const auto& peers = config().devices.at(device).peers;
+  if (owner_of(from) != device || std::ranges::count(peers, owner_of(to)) == 0) {
+    return CL_INVALID_MEM_OBJECT;
+  }
+  const auto enqueue = [&] {
+    std::vector<std::byte> bytes(size);
+    runtime.clEnqueueReadBuffer(queue, from, CL_TRUE, from_offset, size, bytes.data(), wait_count,
+                                wait_list, nullptr);
+    in_context_of(to, [&](cl_command_queue own) {
+      runtime.clEnqueueWriteBuffer(own, to, CL_TRUE, to_offset, size, bytes.data(), 0, nullptr,
+                                   nullptr);
+    });
+    return runtime.clEnqueueMarkerWithWaitList(queue, 0, nullptr, event);
+  };
+  const auto flip = [&] {
+    in_context_of(to,
+                  [&](cl_command_queue own) { flip_in_buffer(own, to, to_offset + flipped_byte); });
+  };
+  const cl_int status =
+      enqueue_transfer({queue, "p2p", "peer", size, false, std::span(wait_list, wait_count), event,
+                        enqueue, flip, nullptr, owner_of(to)});
+  if (status == CL_SUCCESS && event) {
+    owners().set(*event, device);
+    record("live event");
+  }
+  return status;
+}
 
 void play_transfers(cl_icd_dispatch& table) {
   table.clFinish = finish;

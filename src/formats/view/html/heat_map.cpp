@@ -22,7 +22,10 @@ std::string shade(Point corner, Point size, double share_of_highest) {
 
 std::string cell_shapes(const HeatCell& cell, Point corner, double width, double highest) {
   const double x = corner.x + width / 2;
-  if (!cell.value) return svg_text({x, corner.y + cell_height / 2}, "unknown", "small middle");
+  if (!cell.value) {
+    return svg_text({x, corner.y + cell_height / 2}, cell.mark.empty() ? unknown : cell.mark,
+                    "small middle");
+  }
   return shade({corner.x + 1, corner.y + 1}, {width - 2, cell_height - 2},
                highest > 0 ? *cell.value / highest : 0) +
          svg_text({x, corner.y + 11}, number_text(*cell.value), "middle") +

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "commands/peers/peers.hpp"
+#include "model/run.hpp"
+
+// What the topology says of the way between two GPUs.
+namespace pcie_bandwidth::commands::peers {
+
+constexpr bool is_over_pcie(PeerPath path) {
+  return path != PeerPath::nvlink && path != PeerPath::xgmi;
+}
+
+// The PCIe hops between a pair: up from one GPU to where their paths meet, and down to the other.
+struct PcieRoute {
+  std::vector<const Hop*> hops;
+  const Hop* meeting = nullptr;  // the uplink of the lowest switch above both
+};
+
+PcieRoute route_of(const Run& run, const PeerPair& pair);
+
+// Sets the pair's path and its rate, from the links as they were under load.
+void describe_path(const Run& run, PeerPair& pair);
+
+// The most that the two GPUs' own links could carry, if the direct rate is above that.
+std::optional<Rate> exceeded_ceiling(const Run& run, const PeerPair& pair);
+
+// Whether having no NVLinks listed means having none.
+bool peer_links_were_read(const Gpu& gpu);
+
+bool is_passed_through(const Run& run, const Gpu& gpu);  // to a virtual machine
+
+}  // namespace pcie_bandwidth::commands::peers

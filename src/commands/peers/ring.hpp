@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "commands/peers/peers.hpp"
+#include "model/run.hpp"
+
+namespace pcie_bandwidth::commands::peers {
+
+// Gives each slowed step the hop that explains it, where the topology shows one.
+void name_shared_hops(const Run& run, Peers& peers);
+
+}  // namespace pcie_bandwidth::commands::peers

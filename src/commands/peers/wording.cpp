@@ -1,0 +1,82 @@
+#include "commands/peers/wording.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "commands/peers/paths.hpp"
+
+namespace pcie_bandwidth::commands::peers {
+namespace {
+
+std::string_view iommu_text(std::optional<IommuMode> mode) {
+  if (!mode) return "unreadable";
+  if (mode == IommuMode::off) return "off";
+  return mode == IommuMode::translating ? "on (translating)" : "on (passthrough)";
+}
+
+std::string_view acs_text(std::optional<bool> redirects) {
+  if (!redirects) return "unreadable";
+  return *redirects ? "on" : "off";
+}
+
+}  // namespace
+
+std::vector<GpuIndex> gpus_of(const Pairs& pairs) {
+  std::set<GpuIndex> gpus;
+  for (const PeerPair* pair : pairs) gpus.insert({pair->from, pair->to});
+  return {gpus.begin(), gpus.end()};
+}
+
+std::string route_text(GpuIndex from, GpuIndex to) {
+  return fmt::format("from GPU {} to GPU {}", from, to);
+}
+
+std::string routes_text(const Pairs& pairs) {
+  if (pairs.size() == 1) return route_text(pairs.front()->from, pairs.front()->to);
+  const auto gpus = gpus_of(pairs);
+  if (pairs.size() == gpus.size() * (gpus.size() - 1)) return "between GPUs " + ranges_text(gpus);
+  return fmt::format("in {} directions among GPUs {}", pairs.size(), ranges_text(gpus));
+}
+
+std::string Isolation::sentence() const {
+  return fmt::format("The IOMMU is {}, and ACS is {}.{}", iommu_text(iommu), acs_text(acs),
+                     in_vm ? " This is a virtual machine, whose host has its own of both." : "");
+}
+
+std::string Isolation::remedy() const {
+  if (in_vm) {
+    return "A virtual machine needs its host's IOMMU and ACS, so send this result to whoever runs "
+           "the host.";
+  }
+  std::string steps;
+  if (iommu == IommuMode::translating) {
+    steps += "Boot with iommu=pt, or turn the IOMMU off in the BIOS. ";
+  } else if (!iommu) {
+    steps += "Check whether the IOMMU is on in the BIOS. ";
+  }
+  if (!acs)
+    return steps + "Run this as root to read ACS, and if it is on, turn it off in the BIOS.";
+  return steps + (*acs ? "Turn ACS off in the BIOS." : "Update the BIOS and the driver.");
+}
+
+Isolation isolation_of(const Run& run, const Pairs& pairs) {
+  Isolation isolation;
+  for (const GpuIndex index : gpus_of(pairs)) {
+    const Gpu& gpu = *find_gpu(run, index);
+    isolation.iommu = std::max(isolation.iommu, gpu.iommu_mode);
+    isolation.in_vm |= is_passed_through(run, gpu);
+  }
+  std::set<std::optional<bool>> ports;
+  for (const PeerPair* pair : pairs) {
+    for (const Hop* hop : route_of(run, *pair).hops) {
+      if (hop->kind != HopKind::inside_card) ports.insert(hop->settings.acs_redirects);
+    }
+  }
+  // One port is enough for on, but off takes them all.
+  if (!ports.empty()) isolation.acs = ports.contains(true) ? true : *ports.begin();
+  return isolation;
+}
+
+}  // namespace pcie_bandwidth::commands::peers
