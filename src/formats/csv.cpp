@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "formats/document.hpp"
-#include "formats/format.hpp"
+#include "formats/machine_writers.hpp"
 #include "formats/outside_text.hpp"
 
 namespace pcie_bandwidth::formats {

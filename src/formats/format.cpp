@@ -4,15 +4,10 @@
 #include <stdexcept>
 #include "formats/document.hpp"
 #include "formats/json.hpp"
+#include "formats/machine_writers.hpp"
 #include "formats/view/writers.hpp"
 
 namespace pcie_bandwidth::formats {
-
-// Each is defined in the file of its name.
-std::string write_csv(const Document& document, const Style& style);
-std::string write_legacy(const Document& document, const Style& style);
-std::string write_junit(const Document& document, const Style& style);
-std::string write_prometheus(const Document& document, const Style& style);
 
 namespace {
 

@@ -4,8 +4,8 @@
 #include <span>
 
 #include "formats/document.hpp"
-#include "formats/format.hpp"
 #include "formats/junit.hpp"
+#include "formats/machine_writers.hpp"
 #include "formats/timestamp.hpp"
 #include "formats/xml_text.hpp"
 

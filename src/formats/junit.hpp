@@ -22,7 +22,7 @@ struct TestCase {
 struct Suite {
   std::string host;
   Command command = Command::measure;
-  std::chrono::sys_seconds time{};
+  std::chrono::sys_seconds time;
   std::vector<TestCase> cases;
   std::vector<std::string> notes;
 };

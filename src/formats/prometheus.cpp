@@ -1,7 +1,7 @@
 #include "formats/prometheus.hpp"
 
 #include "formats/document.hpp"
-#include "formats/format.hpp"
+#include "formats/machine_writers.hpp"
 #include "formats/outside_text.hpp"
 
 namespace pcie_bandwidth::formats {

@@ -31,7 +31,10 @@ std::string to_string(Bytes size) {
   static constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
   auto value = static_cast<double>(size.count());
   std::size_t unit = 0;
-  for (; value >= 1024; value /= 1024) ++unit;
+  while (value >= 1024) {
+    value /= 1024;
+    ++unit;
+  }
   return fmt::format("{} {}", without_trailing_zeros(three_digits(value)), units.at(unit));
 }
 

@@ -200,7 +200,8 @@ def test_saved_runs_open_whole(offline, tmp_path, command):
     for saved in (load(command), as_saved_by_1_1(load(command))):
         jsonschema.validate(saved, OLD_SCHEMA)
         jsonschema.validate(saved, json.loads(SCHEMA.read_text()))
-        assert_holds(offline("report", save(tmp_path / "old.json", saved), "-f", "json").json, saved)
+        file = save(tmp_path / "old.json", saved)
+        assert_holds(offline("report", file, "-f", "json").json, saved)
 
 
 CORRUPTING = Machine(Gpu(faults=[Flip("h2d", onwards=True)]))

@@ -103,8 +103,8 @@ struct FleetHost {
   std::string name;  // the file's, if the run has none; "n1 #2" for a second machine named n1
   std::vector<std::string> files;
   std::vector<Command> commands;
-  std::chrono::sys_seconds time{};      // of its latest run
-  std::chrono::sys_seconds measured{};  // every GPU's latest result is at least this new
+  std::chrono::sys_seconds time;      // of its latest run
+  std::chrono::sys_seconds measured;  // every GPU's latest result is at least this new
   bool complete = true;
   std::optional<std::string> cpu;
   std::optional<std::string> kernel;

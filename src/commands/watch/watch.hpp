@@ -33,7 +33,7 @@ constexpr auto names_of(ChangeKind) {
 
 struct LinkChange {
   Duration elapsed{};
-  std::chrono::sys_seconds time{};
+  std::chrono::sys_seconds time;
   ChangeKind kind = ChangeKind::start;
   std::optional<PciAddress> device;  // the hop's lower end, or the end that counted errors
   std::string message;

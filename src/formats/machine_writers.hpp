@@ -1,0 +1,13 @@
+#pragma once
+
+#include "formats/format.hpp"
+
+namespace pcie_bandwidth::formats {
+
+// Each is defined in the file of its name.
+std::string write_csv(const Document& document, const Style& style);
+std::string write_legacy(const Document& document, const Style& style);
+std::string write_junit(const Document& document, const Style& style);
+std::string write_prometheus(const Document& document, const Style& style);
+
+}  // namespace pcie_bandwidth::formats
