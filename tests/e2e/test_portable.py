@@ -65,6 +65,7 @@ def test_it_is_small_and_asks_for_glibc_alone(architecture):
     needed = re.findall(r"Shared library: \[(.*)\]", linking)
     assert needed and all(map(GLIBC.match, needed))
     assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", linking))) <= 17
+    assert os.environ["PCIEBW_TOOLCHAINS"].encode() not in program_for(architecture).read_bytes()
     assert "RPATH" not in linking and "RUNPATH" not in linking
     # A driver brings its own C++ library and hwloc, and must not be bound to ours.
     assert not re.search(r" \d+ (_Z|hwloc_)", linking)
@@ -85,9 +86,14 @@ def test_topology_of_an_export(in_old_root, tmp_path):
 
 
 def test_report(in_old_root, offline, tmp_path):
-    for host in ("one", "two", "three"):
-        saved_runs.save(tmp_path / f"results/{host}.json", saved_runs.load("check", host))
+    times = {"one": "2026-03-01T09:30:00Z", "two": "2026-03-01 15:00:00+05:30",
+             "three": "2026-03-01T22:30:00+1300"}
+    for host, time in times.items():
+        run = saved_runs.load("check", host)
+        run["host"]["time"] = time
+        saved_runs.save(tmp_path / f"results/{host}.json", run)
     summary = in_old_root("report", "results")
+    assert set(re.findall(r"2026-03-[^']*", str(summary))) == {times["one"]}
     assert summary == offline("report", "results", "-f", "json").json
 
 

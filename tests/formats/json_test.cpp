@@ -69,12 +69,21 @@ TEST(Json, UnknownFieldsAreIgnoredAndMissingOnesUnknown) {
 }
 
 TEST(Json, ATimeMayHaveAnyZone) {
-  for (const std::string time :
-       {"1970-01-02T00:00:00Z", "1970-01-02 05:30:00+05:30", "1970-01-01T23:00:00-0100"}) {
+  for (const std::string time : {"1970-01-02T00:00:00Z", "1970-01-02 05:30:00+05:30",
+                                 "1970-01-01T23:00:00-0100", "1970-01-02T13:00:00 +13"}) {
     const auto run =
         parse_run(R"({"schema_version": 1, "command": "check", "gpus": [], "host": {"time": ")" +
                   time + "\"}}");
     EXPECT_EQ(run.host.time.time_since_epoch().count(), 86400) << time;
+  }
+}
+
+TEST(Json, ATimeNeedsAZoneThatExists) {
+  for (const std::string zone : {"", "+5", "+24:00", "+05:60", "+05:3x", "Zulu"}) {
+    const std::string host = R"({"time": "1970-01-02T00:00:00)" + zone + "\"}";
+    const std::string refusal = refusal_of(
+        R"({"schema_version": 1, "command": "check", "gpus": [], "host": )" + host + "}");
+    EXPECT_NE(refusal.find("host.time is not a time"), std::string::npos) << zone;
   }
 }
 
