@@ -29,6 +29,7 @@ install(DIRECTORY monitoring DESTINATION ${CMAKE_INSTALL_DATADIR}/${package_name
 
 set(CPACK_PACKAGE_NAME ${package_name})
 set(CPACK_PACKAGE_CONTACT "The PCIeBandwidth contributors")
+set(CPACK_PACKAGE_VENDOR ${CPACK_PACKAGE_CONTACT})
 set(CPACK_PACKAGE_DESCRIPTION
     "Times copies to, from and between GPUs through OpenCL or CUDA, compares the
 rates with each GPU's PCIe link, and says what holds them back.")
@@ -46,6 +47,7 @@ if(PCIEBW_PORTABLE)
   set(CPACK_RPM_PACKAGE_DESCRIPTION ${CPACK_PACKAGE_DESCRIPTION})
   set(CPACK_RPM_COMPRESSION_TYPE gzip)  # which every rpm can unpack
   set(CPACK_RPM_SPEC_MORE_DEFINE "%define _build_id_links none")
+  set(CPACK_RPM_SPEC_INSTALL_POST /bin/true)  # or rpmbuild would rewrite the tested program
   set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION /usr/share/man /usr/share/man/man1
       /usr/share/bash-completion /usr/share/bash-completion/completions)
 else()

@@ -65,7 +65,8 @@ unpack_hwloc() {
 
 # The program reads the bus from sysfs itself, and hwloc has an XML parser of its own.
 hwloc_options=(--enable-static --disable-shared --disable-io --disable-libxml2 --disable-libudev
-  --disable-cairo --disable-cpuid --disable-plugins "CFLAGS=-O2 -fPIE -ffunction-sections")
+  --disable-cairo --disable-cpuid --disable-plugins
+  "CFLAGS=-O2 -fPIE -ffunction-sections -ffile-prefix-map=$portable/=")
 
 # build_hwloc FOLDER TOOL_PREFIX
 build_hwloc() (
@@ -76,7 +77,7 @@ build_hwloc() (
   "$portable/hwloc-source/configure" --quiet --prefix=/usr --host="$(basename "$2")" \
     "${hwloc_options[@]}" >/dev/null
   for part in include hwloc; do
-    make --silent -C $part -j "$(job_count)" install DESTDIR="$1"
+    make --silent -C $part -j "$(job_count)" install DESTDIR="$1" >/dev/null
   done
   rm -rf "$1/build"
 )
