@@ -90,6 +90,11 @@ Checked Transfer::verify() {
 // Whatever the stream's direction, the data went to the card and came back. The card's copy
 // tells on which way it was damaged.
 std::optional<Direction> Transfer::blame(Bytes offset) {
+  // The source itself is wrong if an earlier, unchecked copy back damaged it.
+  if (spec_.direction == Direction::h2d &&
+      host_->first(offset + 1_B).back() != std::byte{pattern_.byte_at(offset)}) {
+    return Direction::d2h;
+  }
   try {
     DeviceCheck on_device(with_, queue_);
     const Bytes word = Pattern::word_size * (offset / Pattern::word_size);

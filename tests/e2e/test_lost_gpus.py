@@ -27,6 +27,12 @@ def test_corruption_names_its_direction_offset_and_bytes(measure, damaged, engin
     assert all(result["verified"] for result in outcome.all("results", gpu=0))
 
 
+@pytest.mark.parametrize("damaged", DIRECTIONS)
+def test_damage_by_unchecked_pilots_is_not_put_down_to_the_other_direction(measure, damaged):
+    outcome = measure(gpus(1, faults=[Flip(damaged, onwards=True)]), "check", status=1)
+    assert outcome.finding("data-corruption")["direction"] == damaged
+
+
 @pytest.mark.parametrize("direction", DIRECTIONS)
 def test_what_the_warm_up_left_behind_cannot_pass(measure, direction):
     machine = gpus(1, faults=[Drop(direction, nth=2, onwards=True)])
