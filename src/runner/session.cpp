@@ -259,7 +259,7 @@ bool Session::wake_links(const CaseRecord& record) {
   return faster;
 }
 
-// While the case runs, only news is told: corrupt data, a failure, a link's errors or its fall.
+// Only news is told: corrupt data, a failure, a link's errors or its fall.
 void Session::report_state(const CaseRecord& record, bool ended) {
   std::map<GpuIndex, Gpu> gpus;
   for (const StreamRecord& stream : record.streams) {
@@ -277,8 +277,10 @@ void Session::report_state(const CaseRecord& record, bool ended) {
   for (auto& [index, gpu] : gpus) {
     gpu.link = link_of(index);
     Gpu& reported = reported_gpus_[index];
-    if (!ended) reported.link.watched = gpu.link.watched;
-    if (!ended && gpu == reported) continue;
+    // More time under watch is news only where it bears on a rate of errors.
+    if (!ended || errors_along(gpu.link.hops).value_or(0) == 0)
+      reported.link.watched = gpu.link.watched;
+    if (gpu == reported) continue;
     observer_.gpu_changed(gpu);
     reported = std::move(gpu);
   }

@@ -40,7 +40,7 @@ void give_troubles(Simulation& world) {
   world.nodes = {Simulation::node(0, {0, 1, 2, 3}), Simulation::node(1, {4, 5})};
   world.nodes[0].physical_cores = {{CoreId(0), CoreId(2)}, {CoreId(1), CoreId(3)}};
   world.nodes[1].physical_cores = {{CoreId(4), CoreId(5)}};
-  world.gpus[0] = {.gb_s = 25, .remote_factor = 0.7, .errors_per_second = 50};
+  world.gpus[0] = {.gb_s = 25, .remote_factor = 0.7, .errors_per_second = 500};
   world.gpus[1] = {.gb_s = 30, .node = NodeId(1), .foreign_traffic = {Rate::from_gb_s(25), {}}};
   world.uplinks = {{{0, 1}, 40}};
 }
