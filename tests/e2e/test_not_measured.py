@@ -71,6 +71,11 @@ def test_a_request_that_a_missing_card_made_wrong(run, written, request_, reason
     assert_all_fail(written(), reason)
 
 
+def test_peers_without_a_gpu(run, written):
+    assert run(Machine(), "peers", *OUTPUTS).status == 3
+    assert_all_fail(written(), "machine has no GPU")
+
+
 def test_no_option_turns_it_into_a_pass(measure):
     outcome = measure(Machine(), "check", "--allow", "not-measured,gpu-missing", status=3)
     assert outcome.json["verdict"] == "fail"
