@@ -199,7 +199,7 @@ class Invocation final : public commands::Context {
   void connect(runner::Machine& machine) const {
     const Request& request = options_.request;
     machine.numa = topology::open_numa();
-    machine.host = stamped(topology::describe_host(*machine.numa));
+    machine.host = stamped(topology::describe_host(*machine.numa, options_.sysfs));
     machine.bus = topology::open_bus(options_.sysfs, machine.host.nodes);
     machine.discover = [api = request.api] { return runtimes::discover(api); };
     if (command_.prefers_cuda && !request.api) {

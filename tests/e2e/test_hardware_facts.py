@@ -43,6 +43,12 @@ def test_configuration_space_is_read_where_it_may_be(measure):
         "translating", 1 << 35, "pci0000:00")
 
 
+def test_the_hosts_model_comes_from_the_same_sysfs(measure):
+    names = {"class/dmi/id/sys_vendor": "Maker", "class/dmi/id/product_name": "Box"}
+    outcome = measure(having(Machine(Gpu()), files=names), "topology")
+    assert outcome.json["host"]["model"] == "Maker Box"
+
+
 def test_each_card_has_its_vbios_and_part_number(measure):
     nvidia = Gpu(nvml={"VbiosVersion": "96.00.74.00.01", "BoardPartNumber": "900-21010-0000-000"})
     amd = having(Gpu(vendor="amd"), files={"vbios_version": "113-D673", "product_number": "102-D"})
