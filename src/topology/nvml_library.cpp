@@ -12,7 +12,7 @@ namespace {
 constexpr unsigned longest_text = 96;
 using TextBuffer = std::array<char, longest_text + 1>;
 
-enum class ValueType : int { uint = 1, ulong = 2, ulonglong = 3 };
+enum class ValueType : int { floating = 0, uint = 1, ulong = 2, ulonglong = 3 };
 
 struct FieldValue {
   unsigned id = 0;

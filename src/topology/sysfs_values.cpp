@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <memory>
 
 #include "model/text.hpp"
 
@@ -13,8 +14,8 @@ template <typename Number, typename... Base>
 std::optional<Number> parse_number(std::string_view text, Base... base) {
   text = trimmed(text);
   Number value{};
-  const char* const last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, value, base...);
+  const char* const last = std::to_address(text.end());
+  const auto [end, error] = std::from_chars(std::to_address(text.begin()), last, value, base...);
   if (error != std::errc{} || end != last) return std::nullopt;
   return value;
 }

@@ -25,7 +25,7 @@ def test_each_gpu_gets_its_best_core_and_the_other_a_penalty(measure):
         (1, first, True, True), (1, second, False, False)]
     assert cells[0]["penalty"] == near(0.5)
     assert [advice["core"] for advice in outcome.json["recommendations"]] == [second, first]
-    assert [advice["own_cores"] for advice in outcome.json["recommendations"]] == [[second], [first]]
+    assert [each["own_cores"] for each in outcome.json["recommendations"]] == [[second], [first]]
     assert outcome.alarms() == []
 
 

@@ -106,6 +106,12 @@ def test_shows_nvlink_xgmi_and_network_cards(run):
     assert any(re.search(r"NIC \S+ Gen4 x16 ib0", line) for line in lines)
 
 
+def test_the_real_link_from_a_dock_to_its_card_is_shown(run):
+    dock = having(Switch(Gpu(link=Link("1x4", card="4x4"))), files={"removable": "removable"})
+    tree = "\n".join(lines_of(run(Machine(dock), "topology")))
+    assert re.search(r"switch \S+ tunnel\n.*GPU 0 \S+ Gen1 x4 \(of Gen4 x4\)", tree)
+
+
 def test_an_export_shows_its_nvlinks_and_a_network_card_below_a_gpus_switch(run, tmp_path):
     def device(address, kind, number, name):
         return (f'<object type="PCIDev" pci_busid="0000:{address}:00.0" pci_link_speed="2" '
@@ -140,7 +146,8 @@ def test_the_pytorch_recipe_binds_each_rank_to_its_own_cores(run, tmp_path):
     survey, launch = (shlex.split(line) for line in commands.splitlines())
     assert (survey[0], launch[0]) == ("PCIeBandwidth", "torchrun")
     # CUDA lists the two cards the other way round.
-    outcome = run(Machine(Gpu(), Gpu(), cuda=Cuda(order=(1, 0))), *survey[1:], "-f", "csv", api=None)
+    machine = Machine(Gpu(), Gpu(), cuda=Cuda(order=(1, 0)))
+    outcome = run(machine, *survey[1:], "-f", "csv", api=None)
     own = {row["pci"]: set(map(int, row["own_cores"].split()))
            for row in csv.DictReader(outcome.stdout.splitlines())}
     (tmp_path / launch[-1]).write_text(f"{script}print(*os.sched_getaffinity(0))\n")

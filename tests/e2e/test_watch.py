@@ -28,7 +28,8 @@ def test_reads_traffic_without_any_call_to_a_runtime(measure):
     machine = Machine(loaded(), Gpu(vendor="amd"))
     outcome = measure(machine, *BRIEFLY, api=None)
     nvidia, amd = outcome.json["watches"]
-    assert (nvidia["state"], nvidia["h2d_gb_s"], nvidia["d2h"]["mean_gb_s"]) == ("under-load", 25, 2)
+    assert nvidia["state"] == "under-load"
+    assert (nvidia["h2d_gb_s"], nvidia["d2h"]["mean_gb_s"]) == (25, 2)
     assert (amd["state"], amd["h2d"], amd["link_judged"]) == ("awake", None, False)
     assert outcome.json["complete"] and outcome.alarms() == [] and outcome.counters("call") == {}
     assert [line.split(outcome.addresses[gpu])[1] for gpu, line in
@@ -68,8 +69,8 @@ def test_every_format_has_the_traffic(run, tmp_path):
     outcome = run(Machine(loaded(), Gpu(nvml=traffic())), *BRIEFLY, *outputs, **NO_OPENCL)
     assert outcome.status == 0, outcome
     texts = {kind: file.read_text() for kind, file in files.items()}
-    assert [(row["state"], float(row["h2d_mean_gb_s"]))
-            for row in csv.DictReader(texts["csv"].splitlines())] == [("under-load", 25), ("idle", 0)]
+    assert [(row["state"], float(row["h2d_mean_gb_s"])) for row in
+            csv.DictReader(texts["csv"].splitlines())] == [("under-load", 25), ("idle", 0)]
     assert [float(value) for value in re.findall(
         r'watch_traffic_bytes_per_second{.*"h2d".*} (\S+)', texts["prom"])] == [25e9, 0]
     # An idle link was not judged, so it must not pass.

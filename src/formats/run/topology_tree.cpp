@@ -72,7 +72,9 @@ Branch card_branch(const Run& run, const Gpu& gpu) {
   const std::string kind = gpu.kind == GpuKind::accelerator ? "accelerator" : "GPU";
   const std::string label = gpu.index ? gpu_text(*gpu.index) : kind;
   if (gpu.kind == GpuKind::cpu) return {0, fmt::format("CPU device  {}", gpu.name)};
-  const bool by_hop = hop != nullptr && gpu.attachment == Attachment::pcie;
+  // The tunnel to a dock is drawn above the card, whose own link to the dock is real.
+  const bool in_dock = hops.size() > 1 && std::ranges::count(hops, HopKind::tunnel, &Hop::kind) > 0;
+  const bool by_hop = hop != nullptr && (gpu.attachment == Attachment::pcie || in_dock);
   std::string link = by_hop ? hop_text(*hop) : link_text(gpu);
   if (link == unknown) link = "link unknown";
   const std::string address = gpu.pci ? address_text(gpu) : "address unknown";
