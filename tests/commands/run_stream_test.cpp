@@ -74,8 +74,8 @@ TEST(RunStream, ReadsAcrossItsOwnBlocks) {
 TEST(RunStream, TheLimitHoldsForEachRunAndNothingPastItIsRead) {
   std::string fitting;
   for (int count = 0; count < 10; ++count)
-    fitting += "{\"a\":\"" + std::string(1000, 'x') + "\"}\n";
-  for (const auto* start : {"{\"a\":\"", "{", "banner", ""}) {
+    fitting += R"({"a":")" + std::string(1000, 'x') + "\"}\n";
+  for (const auto* start : {R"({"a":")", "{", "banner", ""}) {
     std::istringstream input(fitting + start + std::string(1'000'000, ' '));
     RunStream stream(input, 1_KiB);
     for (int count = 0; count < 10; ++count) ASSERT_EQ(stream.next().value().text.size(), 1008);

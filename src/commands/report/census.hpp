@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <utility>
 #include <vector>
 
 namespace pcie_bandwidth::commands {
@@ -11,7 +12,7 @@ namespace pcie_bandwidth::commands {
 template <typename Key, typename Value>
 class Census {
  public:
-  void add(const Key& key, Value value) { values_[key].push_back(value); }
+  void add(const Key& key, Value value) { values_[key].push_back(std::move(value)); }
 
   void close() {
     for (auto& [key, values] : values_) std::sort(values.begin(), values.end());

@@ -45,7 +45,7 @@ struct Demands {
   double tolerance = 0;  // below the reference, as a fraction
   std::optional<unsigned> hosts;
   std::optional<Duration> max_age;
-  std::chrono::sys_seconds now{};
+  std::chrono::sys_seconds now;
   bool strict = false;
 };
 

@@ -37,6 +37,7 @@ Suite host_suite(const Fleet& fleet, const FleetHost& host) {
 
 std::vector<Suite> suites_of(const Fleet& fleet) {
   std::vector<Suite> suites;
+  suites.reserve(fleet.hosts.size() + 1);
   for (const FleetHost& host : fleet.hosts) suites.push_back(host_suite(fleet, host));
   if (!fleet.findings.empty()) {
     Suite results{unnamed_host, Command::report};
