@@ -24,6 +24,7 @@ struct HostBuffer {
   std::unique_ptr<PinnedMemory> pinned;
   Pattern pattern = Pattern::fresh();
   Bytes overwritten;  // beyond this, it holds the pattern
+  Bytes unchecked;    // up to here, copies from the card have landed that nobody compared
   std::optional<HostFacts> known_facts;
 
   // For the CPU and for the driver's copies. Valid until kernels get the buffer.

@@ -36,7 +36,8 @@ void Transfer::prepare_source() {
     device_->note(pattern_, span);
   }
   if (to_host) {
-    if (spec_.verify) host_->overwritten = std::max(host_->overwritten, span);
+    Bytes& in_doubt = spec_.verify ? host_->overwritten : host_->unchecked;
+    in_doubt = std::max(in_doubt, span);
   } else if (spec_.verify || host_->overwritten > 0_B || device_->seed != pattern_.seed()) {
     device_->filled = 0_B;
   }
@@ -76,15 +77,30 @@ Checked Transfer::verify() {
   auto corruption = to_host ? with_.work->check(host_->first(reached_), 0_B, pattern_)
                             : read_back_.check(device(), reached_, pattern_);
   if (corruption) {
+    corruption->direction = blame(corruption->offset);
+  } else if (!to_host) {
+    corruption = damage_in_source();
+  }
+  if (reached_ >= host_->unchecked) host_->unchecked = 0_B;
+  if (corruption) {
     // Either side may be wrong, and the next stream must not inherit that.
     device_->filled = 0_B;
     host_->overwritten = std::max(host_->overwritten, spec_.span());
-    corruption->direction = blame(corruption->offset);
     return {.corruptions = {*corruption}};
   }
   if (!to_host) device_->note(pattern_, reached_);
   if (reached_ >= host_->overwritten) host_->overwritten = 0_B;
   return {.intact = reached_};
+}
+
+// A fault that inverted a bit in an unchecked copy to the host inverts it again in the read-back,
+// which then looks right.
+std::optional<Corruption> Transfer::damage_in_source() const {
+  const Bytes size = std::min(host_->unchecked, reached_);
+  if (size == 0_B) return std::nullopt;
+  auto corruption = with_.work->check(host_->first(size), 0_B, pattern_);
+  if (corruption) corruption->direction = Direction::d2h;
+  return corruption;
 }
 
 // Whatever the stream's direction, the data went to the card and came back. The card's copy

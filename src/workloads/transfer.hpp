@@ -32,6 +32,7 @@ class Transfer : public Stream {
 
  private:
   void prepare_source();
+  std::optional<Corruption> damage_in_source() const;
   std::optional<Direction> blame(Bytes offset);
 
   Lease<DeviceBuffer> device_;

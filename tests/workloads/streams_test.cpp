@@ -98,6 +98,16 @@ TEST_F(Streams, DamageIsBlamedOnTheDirectionThatDidIt) {
   }
 }
 
+TEST_F(Streams, ABitThatFlipsInAPilotAndFlipsBackInTheReadBackIsFound) {
+  state.flips = d2h;
+  StreamSpec pilot = spec_of(queued_copy, d2h);
+  pilot.verify = false;
+  run(pilot);
+  const Corruption found = run(spec_of(queued_copy, h2d)).corruptions.at(0);
+  EXPECT_EQ(found.direction, d2h);
+  EXPECT_EQ(found.offset, FakeState::flipped_byte);
+}
+
 TEST_F(Streams, TheWarmUpCannotPassForCopiesThatNeverArrive) {
   for (const Direction direction : both_directions) {
     const Checked checked =
