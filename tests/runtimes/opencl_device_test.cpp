@@ -45,14 +45,15 @@ cl_int answer_device_info(cl_device_id /*device*/, cl_device_info query, std::si
     case CL_DEVICE_EXTENSIONS:
       return give(script.extensions.c_str(), script.extensions.size() + 1);
     case CL_DEVICE_PLATFORM:
-      return give(&platform, sizeof(cl_platform_id));
+      return give(static_cast<const void*>(&platform), sizeof(cl_platform_id));
     case CL_DEVICE_GLOBAL_FREE_MEMORY_AMD:
       return CL_INVALID_VALUE;
     case 0x4088:
       return give(&count, sizeof count);
     case 0x4089:
       if (out == nullptr || room == 0) return CL_INVALID_VALUE;
-      return give(script.peers.data(), std::span(script.peers).size_bytes());
+      return give(static_cast<const void*>(script.peers.data()),
+                  std::span(script.peers).size_bytes());
     default:
       return give(zeros.data(), sizeof zeros);
   }

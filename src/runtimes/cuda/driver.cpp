@@ -151,7 +151,7 @@ const Driver& driver() {
 
 std::optional<std::string> driver_release() {
   const link_map* map = nullptr;
-  if (dlinfo(driver().library, RTLD_DI_LINKMAP, &map) != 0) return std::nullopt;
+  if (dlinfo(driver().library, RTLD_DI_LINKMAP, static_cast<void*>(&map)) != 0) return std::nullopt;
   std::error_code error;
   const std::string file = std::filesystem::canonical(map->l_name, error).filename();
   constexpr std::string_view stem = "libcuda.so.";

@@ -47,6 +47,8 @@ struct Function {
   auto unchecked(Arguments... arguments) const {
     using Pointer = std::remove_cvref_t<decltype(std::declval<cl_icd_dispatch>().*member)>;
     static const auto in_loader = reinterpret_cast<Pointer>(loader_function(name));
+    // OpenCL takes handles by address, as void pointers.
+    // NOLINTNEXTLINE(bugprone-multi-level-implicit-pointer-conversion)
     return (in_loader != nullptr ? in_loader : driver_of(arguments...).*member)(arguments...);
   }
 
