@@ -8,6 +8,7 @@
 
 #include "commands/contention/contention.hpp"
 #include "commands/matrix/matrix.hpp"
+#include "commands/peers/peers.hpp"
 #include "commands/run_document.hpp"
 #include "commands/table.hpp"
 #include "commands/tune/tuning.hpp"
@@ -43,7 +44,8 @@ std::size_t members_to_save(const std::type_info& type) {
                     LinkFall, Hop, HopSettings, ErrorCount, PeerLink, Finding, Result, CaseKey,
                     Placement, Staging, Reading, Corruption, Total, Latency, Recommendation, Soak,
                     TimelinePoint, RateRange, Sweep, Matrix, Contention, Share, SharingGroup,
-                    Tuning, DirectionTuning, KernelWin, BatchedWin, Watch, LinkChange>();
+                    PeerFault, RingStep, PeerGroup, Tuning, DirectionTuning, KernelWin, BatchedWin,
+                    Watch, LinkChange>();
   const auto found = counts.find(type);
   if (found == counts.end()) return 0;
   return found->second - (type == typeid(Node) ? 1 : 0);  // `physical_cores` is not saved

@@ -2,8 +2,10 @@
 #include <gtest/gtest.h>
 
 #include <random>
+#include <sstream>
 
 #include "commands/peers/command.hpp"
+#include "commands/run_document.hpp"
 #include "runner/simulation.hpp"
 
 namespace pcie_bandwidth::runner {
@@ -185,6 +187,36 @@ TEST(Peers, EightGpusOnNvswitchesPassInFifteenSeconds) {
   EXPECT_EQ(pair_in(run, 7, 0).path, PeerPath::nvlink);
   EXPECT_EQ(pair_in(run, 7, 0).path_rate, Rate::from_gb_s(450));
   expect_rate(pair_in(run, 7, 0).direct_rate, 365);
+}
+
+TEST(Peers, TheMatrixFitsEightyColumnsForEightGpusAndIsCutInTwoForSixteen) {
+  for (const unsigned count : {8U, 16U}) {
+    pcie_bandwidth::Run run{.command = Command::peers};
+    for (unsigned from = 0; from < count; ++from) {
+      for (unsigned to = 0; to < count; ++to) {
+        if (from == to) continue;
+        run.own.edit<Peers>().pairs.push_back({.from = GpuIndex(from),
+                                               .to = GpuIndex(to),
+                                               .path = PeerPath::pcie_switch,
+                                               .direct = true,
+                                               .direct_rate = {Rate::from_gb_s(52.1)}});
+      }
+    }
+    std::istringstream page(
+        formats::format_named("table").write(commands::RunDocument(run), {.columns = 80}));
+    unsigned headers = 0;
+    for (std::string line; std::getline(page, line);) {
+      EXPECT_LE(line.size(), 80U);
+      headers += line.starts_with("From  ") ? 1 : 0;
+    }
+    EXPECT_EQ(headers, count / 8);
+  }
+}
+
+TEST(Peers, AGpuIsBlamedBeforeTheUplinkThatAllItsPairsCross) {
+  PeerWorld world(3, 2);
+  world.plant([](auto from, auto) { return from == 2; }, SimulatedPath{.gb_s = 10});
+  EXPECT_EQ(the_alarm(world.measure(), FindingCode::peer_slow).device, PciAddress{.bus = 3});
 }
 
 TEST(Peers, OneGpuHasNoPair) {

@@ -26,6 +26,7 @@ constexpr Bytes latency_size = 4_B;
 constexpr Duration brief_batch = 2ms;
 constexpr Duration trial_batch = 200us;
 constexpr Duration longest_copy = 4ms;
+constexpr Duration longest_chunk = 1ms;
 // An interval needs several samples, whatever -i says.
 constexpr unsigned fewest_brief_samples = 3;
 constexpr unsigned fewest_thorough_samples = 10;
@@ -168,8 +169,8 @@ StreamPlan PairMeter::stream_of(const PeerPair& pair, Method method, Bytes size)
 }
 
 StreamPlan PairMeter::staged_stream(const PeerPair& pair) const {
-  const Bytes chunk = std::min({largest_chunk_, probe_.size_for(pair.from, longest_copy),
-                                probe_.size_for(pair.to, longest_copy)});
+  const Bytes chunk = std::min({largest_chunk_, probe_.size_for(pair.from, longest_chunk),
+                                probe_.size_for(pair.to, longest_chunk)});
   StreamPlan stream = stream_of(pair, Method::staged_peer_copy, chunk);
   stream.spec.buffer_slots = peer_chunks;
   stream.spec.staging.chunk = chunk;
@@ -183,12 +184,19 @@ StreamPlan PairMeter::usual_stream(const PeerPair& pair) const {
 
 Case PairMeter::case_with(std::vector<StreamPlan> streams, ReadingLength length) const {
   const bool brief = length == ReadingLength::brief;
+  Duration batch_time = brief ? brief_batch : usual_batch_time;
+  // A thread that wakes late finds chunks that have landed already, so a sample needs several.
+  for (const StreamPlan& stream : streams) {
+    if (stream.spec.method != Method::staged_peer_copy) continue;
+    const auto rate = std::min(probe_.rate_of(stream.gpu), probe_.rate_of(stream.spec.peer->gpu));
+    if (rate) batch_time = std::max(batch_time, rate->time_for(stream.spec.span()));
+  }
   std::string label = label_of_case(streams);
   return {.label = std::move(label),
           .streams = std::move(streams),
           .samples = std::max(session_.iterations(),
                               brief ? fewest_brief_samples : fewest_thorough_samples),
-          .batch_time = brief ? brief_batch : usual_batch_time};
+          .batch_time = batch_time};
 }
 
 std::optional<CaseRecord> PairMeter::execute(const Case& plan, const std::vector<PeerPair*>& pairs,

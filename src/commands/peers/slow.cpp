@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <iterator>
 #include <map>
 #include <set>
 
@@ -25,7 +27,7 @@ Couple couple_of(GpuIndex one, GpuIndex other) {
 
 // What several pairs can have in common, from the narrowest to the widest.
 struct SharedPart {
-  enum class Extent { hop, inside_switch, kind_of_path, everything };
+  enum class Extent { one_gpu, hop, inside_switch, kind_of_path, everything };
 
   Extent extent = Extent::everything;
   std::optional<PciAddress> device;
@@ -46,7 +48,7 @@ std::vector<SharedPart> parts_used_by(const Run& run, const PeerPair& pair) {
   std::vector<SharedPart> parts{{kind_of_path, std::nullopt, std::string(path_clause(pair.path))},
                                 {everything, std::nullopt, "are direct"}};
   for (const GpuIndex end : {pair.from, pair.to}) {
-    parts.push_back({hop, find_gpu(run, end)->pci, fmt::format("include GPU {}", end)});
+    parts.push_back({one_gpu, find_gpu(run, end)->pci, fmt::format("include GPU {}", end)});
   }
   if (!is_over_pcie(pair.path)) return parts;
   const PcieRoute route = route_of(run, pair);

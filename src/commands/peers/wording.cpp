@@ -6,9 +6,12 @@
 #include <set>
 
 #include "commands/peers/paths.hpp"
+#include "diagnose/findings/wording.hpp"
 
 namespace pcie_bandwidth::commands::peers {
 namespace {
+
+constexpr std::size_t most_routes_named = 3;
 
 std::string_view iommu_text(std::optional<IommuMode> mode) {
   if (!mode) return "unreadable";
@@ -34,10 +37,15 @@ std::string route_text(GpuIndex from, GpuIndex to) {
 }
 
 std::string routes_text(const Pairs& pairs) {
-  if (pairs.size() == 1) return route_text(pairs.front()->from, pairs.front()->to);
   const auto gpus = gpus_of(pairs);
   if (pairs.size() == gpus.size() * (gpus.size() - 1)) return "between GPUs " + ranges_text(gpus);
-  return fmt::format("in {} directions among GPUs {}", pairs.size(), ranges_text(gpus));
+  if (pairs.size() > most_routes_named) {
+    return fmt::format("in {} directions among GPUs {}", pairs.size(), ranges_text(gpus));
+  }
+  std::vector<std::string> routes;
+  routes.reserve(pairs.size());
+  for (const PeerPair* pair : pairs) routes.push_back(route_text(pair->from, pair->to));
+  return diagnose::in_words(routes);
 }
 
 std::string Isolation::sentence() const {
