@@ -22,12 +22,12 @@ std::vector<options::OptionSpec> peers_options() {
   };
   return {
       variant_of("--api",
-                 "What drives the GPUs. auto is CUDA for NVIDIA cards, whose OpenCL has no direct "
+                 "The API to use. auto is CUDA for NVIDIA cards, whose OpenCL has no direct "
                  "copies, and OpenCL for the rest.",
                  "auto", {"auto", "opencl", "cuda"}, as_usual("--api")),
       variant_of("--min-rate",
-                 "The GB/s to demand of direct copies: one for all, or one per GPU. A pair must "
-                 "reach the lower of its two.",
+                 "Fail direct copies below this rate in GB/s: one value for all GPUs, or one for "
+                 "each. A pair must reach the lower of its two.",
                  "", {}, as_usual("--min-rate")),
       {{"--expect-nvlinks"},
        ValueKind::single,

@@ -142,7 +142,7 @@ Table ring_table(const Peers& peers) {
                {"To", Content::number},
                {"Alone GB/s", Content::number},
                {"Together GB/s", Content::number},
-               {"Keeps", Content::number},
+               {"% of solo rate", Content::number},
                {"Shares", Content::prose}},
               {},
               2};
