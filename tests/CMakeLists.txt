@@ -25,4 +25,5 @@ target_link_libraries(formats_tests PRIVATE pciebw_commands)
 target_link_libraries(topology_tests PRIVATE pciebw_diagnose)
 
 add_subdirectory(layer)
+add_dependencies(topology_tests test_nvml)
 add_subdirectory(e2e)

@@ -64,8 +64,11 @@ bool is_newer_than_version_2(std::string_view xml) {
 bool load(hwloc_topology_t topology, const std::string& xml) {
   hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
   hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_ALL);
-  const auto with_terminator = static_cast<int>(xml.size() + 1);
-  return hwloc_topology_set_xmlbuffer(topology, xml.c_str(), with_terminator) == 0 &&
+  // hwloc wants a terminator counted in the size, but can pass it on to a libxml2 that refuses a
+  // zero byte. A newline does no harm, whether it is parsed or dropped.
+  const std::string ended = xml + '\n';
+  return hwloc_topology_set_xmlbuffer(topology, ended.c_str(), static_cast<int>(ended.size())) ==
+             0 &&
          hwloc_topology_load(topology) == 0;
 }
 
