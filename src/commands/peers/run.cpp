@@ -112,6 +112,7 @@ class PeerRun {
     const auto gpus = usable_gpus(session_);
     if (gpus.size() < 3) return false;
     std::vector<PeerPair*> steps;
+    steps.reserve(gpus.size());
     for (std::size_t at = 0; at < gpus.size(); ++at) {
       steps.push_back(&pair_at(gpus[at], gpus[(at + 1) % gpus.size()]));
     }

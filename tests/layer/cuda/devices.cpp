@@ -148,7 +148,7 @@ Status cuInit(unsigned flags) {
   return in_driver(__func__, no_device, [&] {
     if (flags != 0) return invalid_value;
     if (const char* count = std::getenv("CUDA_DEVICE_MAX_CONNECTIONS")) {
-      record("connections", std::atoi(count));
+      record("connections", std::stoi(count));
     }
     auto& driver = lasting<Driver>();
     driver.started = !driver.contexts.empty();

@@ -20,7 +20,7 @@ struct Launch {
   template <typename Value>
   Value argument(std::size_t position) const {
     Value value;
-    std::memcpy(&value, arguments[position], sizeof value);
+    std::memcpy(static_cast<void*>(&value), arguments[position], sizeof value);
     return value;
   }
 

@@ -50,7 +50,7 @@ cl_int give_list(const std::vector<Handle>& list, cl_uint room, Handle* out, cl_
 template <typename Value>
 cl_int give_answer(std::span<const Value> answer, size_t room, void* out, size_t* size) {
   if (out && room < answer.size_bytes()) return CL_INVALID_VALUE;
-  if (out) std::memcpy(out, answer.data(), answer.size_bytes());
+  if (out) std::memcpy(out, static_cast<const void*>(answer.data()), answer.size_bytes());
   if (size) *size = answer.size_bytes();
   return CL_SUCCESS;
 }

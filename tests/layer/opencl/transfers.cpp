@@ -127,7 +127,7 @@ cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size
 cl_int set_kernel_argument(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
   KernelArguments arguments = kernel_arguments().of(kernel).value_or(KernelArguments{});
   if (value && size == sizeof(cl_ulong)) {
-    if (index < 2) std::memcpy(&arguments.buffers.at(index), value, size);
+    if (index < 2) std::memcpy(static_cast<void*>(&arguments.buffers.at(index)), value, size);
     if (index == 2) std::memcpy(&arguments.count, value, size);
   }
   kernel_arguments().set(kernel, arguments);
@@ -158,8 +158,10 @@ cl_int run_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
 void in_context_of(cl_mem buffer, const std::function<void(cl_command_queue)>& work) {
   cl_context context = nullptr;
   cl_device_id device = nullptr;
-  runtime.clGetMemObjectInfo(buffer, CL_MEM_CONTEXT, sizeof(cl_context), &context, nullptr);
-  runtime.clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof(cl_device_id), &device, nullptr);
+  runtime.clGetMemObjectInfo(buffer, CL_MEM_CONTEXT, sizeof(cl_context),
+                             static_cast<void*>(&context), nullptr);
+  runtime.clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof(cl_device_id),
+                           static_cast<void*>(&device), nullptr);
   cl_command_queue queue = runtime.clCreateCommandQueue(context, device, 0, nullptr);
   work(queue);
   runtime.clReleaseCommandQueue(queue);
