@@ -230,11 +230,11 @@ Status nvmlSystemGetNVMLVersion(char* text, unsigned room) {
 Status nvmlDeviceGetHandleByPciBusId_v2(const char* address, Card* card) {
   static std::mutex mutex;
   static auto* const cards = new std::set<Path>;
-  unsigned domain = 0;
-  std::array<char, 16> rest{};
-  if (std::sscanf(address, "%x:%15s", &domain, rest.data()) != 2) return invalid_argument;
-  std::array<char, 32> name{};
-  std::snprintf(name.data(), name.size(), "%04x:%s", domain, rest.data());
+  char* rest = nullptr;
+  const unsigned long domain = std::strtoul(address, &rest, 16);
+  if (rest == address || *rest != ':') return invalid_argument;
+  std::array<char, 40> name{};
+  std::snprintf(name.data(), name.size(), "%04lx%.16s", domain, rest);
   const Path folder = root() / name.data();
   if (!std::filesystem::exists(folder)) return not_found;
   const std::scoped_lock lock(mutex);
