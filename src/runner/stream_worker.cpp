@@ -120,7 +120,7 @@ class StreamWorker {
 
   void note_call(Party party) {
     const auto lock = scheduler_.lock();
-    if (me_.phase != Phase::ended) me_.record.party = party;
+    if (me_.phase != Phase::ended && !me_.record.problem) me_.record.party = party;
   }
 
   bool goes_on() {

@@ -15,6 +15,10 @@ class DirectPeerCopy : public PeerTransfer {
       : PeerTransfer(std::move(ends)),
         queue_(on_direct_path()),
         access_(ends_.source.device.enable_access(ends_.destination.device)) {}
+  DirectPeerCopy(const DirectPeerCopy&) = delete;
+  DirectPeerCopy& operator=(const DirectPeerCopy&) = delete;
+  // Ending the access is a call to the source.
+  ~DirectPeerCopy() override { ends_.calling(Party::source); }
 
   Moved batch(unsigned copies) override {
     if (!std::exchange(on_path_, true)) ends_.calling(Party::direct_path);

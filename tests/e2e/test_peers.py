@@ -205,9 +205,17 @@ def test_one_gpu_has_no_pair_and_bad_demands_are_refused(run):
     assert_refused(run(gpus(2), "peers", "--expect-nvlinks", "37"), 2, "36")
 
 
-def test_no_memory_for_any_pair_is_no_pass(measure):
-    machine = machine_of(card(), card(), faults=[Fail("cuMemAlloc", onwards=True, error=2)])
-    assert "OUT_OF_MEMORY" in measure(machine, *PEERS, status=3).finding("not-measured")["message"]
+def test_a_full_card_is_named_and_the_other_pair_is_measured(measure):
+    full = card(faults=[Fail("cuMemAlloc", nth=2, onwards=True, error=2)])
+    outcome = measure(machine_of(card(), full, card()), *PEERS, status=3)
+    assert "measure GPU 1: cuMemAlloc" in outcome.finding("not-measured")["message"]
+    assert pair(outcome, 0, 2)["verified"]
+
+
+def test_a_hang_while_ending_access_is_the_senders(measure):
+    machine = machine_of(card(faults=[Hang("cuCtxDisablePeerAccess")]), card())
+    outcome = measure(machine, *PEERS, "--timeout", "1", status=1)
+    assert only_alarm(outcome, "gpu-hung", "fail")["gpus"] == [0]
 
 
 def test_every_format_shows_the_pairs_and_a_slower_pair_is_found_again(run, offline, tmp_path):

@@ -71,7 +71,7 @@ void find_faults(const Run& run, const Peers& peers, Findings& findings) {
   Pairs wrong;
   for (const PeerPair& pair : peers.pairs) {
     if (!pair.fault) continue;
-    const auto& [direct, load, corruption, problem] = *pair.fault;
+    const auto& [direct, load, corruption, problem, gpu] = *pair.fault;
     if (corruption) {
       (direct ? wrong : staged).push_back(&pair);
     } else if (direct && problem.value().kind == ProblemKind::lost) {

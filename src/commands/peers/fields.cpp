@@ -8,6 +8,7 @@ void describe(Fields& field, PeerFault& fault) {
   field("load", fault.load);
   field("corruption", fault.corruption);
   field("problem", fault.problem);
+  field("gpu", fault.gpu);
 }
 
 void describe(Fields& field, PeerPair& pair) {

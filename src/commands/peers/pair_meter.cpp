@@ -62,6 +62,7 @@ void enter_problem(const Run& run, const StreamRecord& stream, PeerLoad load, Pe
   const bool has_failed_gpu = find_gpu(run, pair.from)->failure || find_gpu(run, pair.to)->failure;
   if (on_path || !ends_gpu(problem.kind) || has_failed_gpu) {
     pair.fault = {.direct = on_path, .load = load, .problem = problem};
+    if (!on_path) pair.fault->gpu = stream.party == Party::source ? pair.from : pair.to;
   }
 }
 

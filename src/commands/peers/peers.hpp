@@ -35,6 +35,7 @@ struct PeerFault {
   PeerLoad load = PeerLoad::one_way;
   std::optional<Corruption> corruption;
   std::optional<Problem> problem;
+  std::optional<GpuIndex> gpu;  // whose call met the problem, unless the direct path's did
 
   bool operator==(const PeerFault&) const = default;
 };

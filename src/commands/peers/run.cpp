@@ -33,15 +33,16 @@ std::vector<GpuIndex> usable_gpus(const Session& session) {
   return gpus;
 }
 
-// A staged copy is made of copies to and from the host. If no pair could make one, it counts as one
-// of those, so that the run ends as any other that could not measure.
+// A lack of memory, or a refusal that leaves no pair measured, is entered as a result of that GPU,
+// so that the run ends as any other that could not measure.
 std::vector<Measurement> obstacles_in(const Peers& peers) {
-  const auto is_measured = [](const PeerPair& pair) { return pair.staged.median.has_value(); };
-  if (std::ranges::any_of(peers.pairs, is_measured)) return {};
+  const bool has_rates = std::ranges::any_of(
+      peers.pairs, [](const PeerPair& pair) { return pair.staged.median.has_value(); });
   for (const PeerPair& pair : peers.pairs) {
-    const auto problem = pair.fault.value_or(PeerFault{}).problem;
-    if (!problem || ends_gpu(problem->kind)) continue;
-    return {{.key = {.route = host_route(pair.from, Direction::d2h)}, .problem = problem}};
+    if (!pair.fault || !pair.fault->gpu) continue;
+    const Problem& problem = pair.fault->problem.value();
+    if (ends_gpu(problem.kind) || (has_rates && problem.kind == ProblemKind::unsupported)) continue;
+    return {{.key = {.route = host_route(*pair.fault->gpu, Direction::d2h)}, .problem = problem}};
   }
   return {};
 }
