@@ -31,9 +31,11 @@ def codes(fleet):
 
 
 @pytest.fixture
-def shell(offline):
+def shell(offline, tmp_path_factory):
     """shell(script) runs a script in which PCIeBandwidth is the program."""
-    path = {"PATH": f"{PROGRAM.parent}{os.pathsep}{os.environ['PATH']}"}
+    folder = tmp_path_factory.mktemp("bin")
+    (folder / "PCIeBandwidth").symlink_to(PROGRAM)  # the portable one has a longer name
+    path = {"PATH": f"{folder}{os.pathsep}{os.environ['PATH']}"}
     return lambda script, status=0: offline(wrapper=["sh", "-ec", script], env=path, status=status)
 
 
