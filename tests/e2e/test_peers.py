@@ -51,7 +51,9 @@ def test_planted_rates_are_read_and_a_small_bar_is_no_alarm(measure, vendor):
         assert (found["path"], found["direct"], found["verified"]) == ("switch", True, True)
         assert [found[f"{kind}_gb_s"] for kind in ("direct", "both_ways", "staged")] == near(
             [rate, 0.42, HOST])
-        assert 9_000 < found["latency_ns"] < 1_000_000
+        # The layer charges a latency as bytes at the host's rate, and a direct path is quicker.
+        planted_ns = 1e9 * cards[source].latency * HOST / rate
+        assert 0.9 * planted_ns < found["latency_ns"] < 1_000_000
     assert (outcome.json["verdict"], outcome.json["findings"]) == ("pass", [])
     assert outcome.counters("live") == {}
 
