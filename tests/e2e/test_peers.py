@@ -45,7 +45,8 @@ def only_alarm(outcome, code, severity="warn"):
 @each_maker
 def test_planted_rates_are_read_and_a_small_bar_is_no_alarm(measure, vendor):
     cards = [having(card(vendor, rate), bar=256 << 20) for rate in (DIRECT, 0.22)]
-    outcome = measure(machine_of(Switch(*cards)), *PEERS)
+    # Long enough that a thread which loses its core for a moment leaves the rates as they are.
+    outcome = measure(machine_of(Switch(*cards)), "peers", "--max-size", "2M", "-i", "11")
     for source, rate in enumerate((DIRECT, 0.22)):
         found = pair(outcome, source, 1 - source)
         assert (found["path"], found["direct"], found["verified"]) == ("switch", True, True)
