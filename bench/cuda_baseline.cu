@@ -11,21 +11,23 @@ int main() {
   void* pinned = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
   check(cudaMalloc(&device, pageable_size));
-  check(cudaMallocHost(&pinned, small_sizes.front()));
-  std::memset(pinned, 1, small_sizes.front());
+  check(cudaMallocHost(&pinned, largest_small_size));
+  std::memset(pinned, 1, largest_small_size);
   std::vector<char> pageable(pageable_size, 1);
 
   Results results;
-  const auto measure = [&](const char* memory, void* host, std::size_t size) {
-    const auto copies = [&](void* to, const void* from, cudaMemcpyKind kind) {
+  const auto copies = [=](void* to, const void* from, cudaMemcpyKind kind) {
+    return [=](std::size_t size) {
       return [=](int count) {
         while (count-- > 0) check(cudaMemcpyAsync(to, from, size, kind, stream));
         check(cudaStreamSynchronize(stream));
       };
     };
-    results.measure(memory, "h2d", size, copies(device, host, cudaMemcpyHostToDevice));
-    results.measure(memory, "d2h", size, copies(host, device, cudaMemcpyDeviceToHost));
   };
-  for (const std::size_t size : small_sizes) measure("pinned", pinned, size);
-  measure("pageable", pageable.data(), pageable_size);
+  results.sweep("h2d", copies(device, pinned, cudaMemcpyHostToDevice));
+  results.sweep("d2h", copies(pinned, device, cudaMemcpyDeviceToHost));
+  results.measure("pageable", "h2d", pageable_size,
+                  copies(device, pageable.data(), cudaMemcpyHostToDevice)(pageable_size));
+  results.measure("pageable", "d2h", pageable_size,
+                  copies(pageable.data(), device, cudaMemcpyDeviceToHost)(pageable_size));
 }

@@ -7,7 +7,7 @@
 int main() {
   const OpenClContext opened = open_first_device();
   cl_command_queue queue = opened.queue;
-  const std::size_t largest = small_sizes.front();
+  const std::size_t largest = largest_small_size;
   cl_int status = CL_SUCCESS;
   cl_mem device = clCreateBuffer(opened.context, CL_MEM_READ_WRITE, largest, nullptr, &status);
   check(status);
@@ -19,8 +19,8 @@ int main() {
   std::memset(host, 1, largest);
 
   Results results;
-  for (const std::size_t size : small_sizes) {
-    const auto copies = [&](auto enqueue) {
+  const auto copies = [=](auto enqueue) {
+    return [=](std::size_t size) {
       return [=](int count) {
         while (count-- > 0) {
           check(enqueue(queue, device, CL_FALSE, 0, size, host, 0, nullptr, nullptr));
@@ -28,7 +28,7 @@ int main() {
         check(clFinish(queue));
       };
     };
-    results.measure("pinned", "h2d", size, copies(clEnqueueWriteBuffer));
-    results.measure("pinned", "d2h", size, copies(clEnqueueReadBuffer));
-  }
+  };
+  results.sweep("h2d", copies(clEnqueueWriteBuffer));
+  results.sweep("d2h", copies(clEnqueueReadBuffer));
 }

@@ -3,14 +3,13 @@
 // Times copies as PCIeBandwidth times itself: the median of batches of queued copies, on the host's
 // clock. Prints them with the same field names.
 #include <algorithm>
-#include <array>
 #include <chrono>
 #include <cstdio>
 #include <vector>
 
 inline constexpr std::size_t kib = 1024;
 inline constexpr std::size_t mib = 1024 * kib;
-inline constexpr std::array small_sizes{mib, 64 * kib, 4 * kib};
+inline constexpr std::size_t largest_small_size = mib;
 
 // `batch(count)` queues so many copies of `size` bytes, and waits for them.
 template <class Batch>
@@ -47,6 +46,14 @@ class Results {
     separator_ = ",";
     std::printf(R"({"memory": "%s", "direction": "%s", "size_bytes": %zu, "gb_s": %.6g})", memory,
                 direction, size, median_gb_s(size, batch));
+  }
+
+  // In the order of PCIeBandwidth's sweep, so that each size meets the driver in the same state.
+  template <class BatchOfSize>
+  void sweep(const char* direction, const BatchOfSize& batch_of) {
+    for (std::size_t size = 4 * kib; size <= largest_small_size; size *= 2) {
+      measure("pinned", direction, size, batch_of(size));
+    }
   }
 
  private:

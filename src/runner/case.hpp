@@ -74,6 +74,8 @@ struct Case {
   // Or when this says so. It is called many times a second, and may remove what it has seen.
   std::function<bool(CaseRecord&)> supervise;
   Duration batch_time = usual_batch_time;  // zero: one copy a batch
+  // Goes on until each link has been read under load. Beside kernel copies that takes NVML 40 ms.
+  bool waits_for_links = true;
 };
 
 }  // namespace pcie_bandwidth::runner

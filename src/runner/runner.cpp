@@ -83,7 +83,7 @@ std::shared_ptr<CaseState> Runner::start(const Case& plan) {
       if (gpus_.at(gpu).watched) state->watched.insert(gpu);
     }
   }
-  state->unread = state->watched;
+  if (plan.waits_for_links) state->unread = state->watched;
   for (const GpuIndex gpu : std::set(state->watched)) {
     scheduler.spawn([state, gpu, address = *gpus_.at(gpu).watched, bus = machine_->bus] {
       watch_link(*state, gpu, address, *bus);

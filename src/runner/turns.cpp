@@ -54,6 +54,7 @@ std::vector<CaseResults> measure_in_turns(Session& session, std::vector<Case> bl
       if (turn.done) continue;
       const CaseRecord record =
           session.execute(may_be_last ? blocks[at] : without_check(blocks[at]));
+      blocks[at].waits_for_links = false;
       if (record.began && record.stopped) turn.copying += *record.stopped - *record.began;
       pool(turn.so_far, sampled(record, blocks[at].samples.value()));
       turn.done = record.streams.empty() || has_enough(turn, round, rounds);

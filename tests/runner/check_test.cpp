@@ -21,6 +21,19 @@ TEST(Check, AHealthyGpuIsMeasuredOnceAndAlone) {
   }
 }
 
+TEST(Check, NoSingleSlowCopyLengthensIt) {
+  Simulation steady(1);
+  steady.run(check);
+  for (Duration at = 200ms; at < steady.elapsed; at += 1ms) {
+    Simulation world(1);
+    world.gpus[0].factor = [at, met = false](Duration now, auto&) mutable {
+      return now >= at && !std::exchange(met, true) ? 0.3 : 1;
+    };
+    world.run(check);
+    EXPECT_LT(world.elapsed, steady.elapsed + 20ms) << "at " << to_string(at);
+  }
+}
+
 TEST(Check, MinSizeRaisesItsTransfers) {
   const auto run = Simulation(1).run({.command = Command::check, .min_size = 512_MiB});
   EXPECT_EQ(result_of(run, 0, Direction::h2d).key.size, 512_MiB);

@@ -22,8 +22,9 @@ struct PilotLength {
   unsigned samples;
   Duration batch_time;
 };
-constexpr PilotLength brief_pilot{2, std::chrono::milliseconds(1)};
-// A hiccup can spoil a brief pilot. This one outlasts it, for a tenth of a long reading's time.
+// The median of three ignores one slow sample, such as the first pass over freshly written memory.
+constexpr PilotLength brief_pilot{3, std::chrono::milliseconds(1)};
+// A longer hiccup can spoil that. This one outlasts it, for a tenth of a long reading's time.
 constexpr PilotLength second_pilot{30, usual_batch_time};
 
 class Checker {
