@@ -42,7 +42,7 @@ struct NetworkCard {
 struct Host {
   std::optional<std::string> name;
   std::chrono::sys_seconds time;  // when the run began
-  std::string run_id;               // random; tells runs of the same second apart
+  std::string run_id;             // random; tells runs of the same second apart
   std::string program_version;
   std::vector<std::string> command_line;
   std::optional<std::string> cpu;

@@ -8,3 +8,5 @@ foreach(file IN LISTS files)
   add_test(NAME ${name} COMMAND ${PCIEBW_PYTHON} -B -m pytest ${file})
   set_tests_properties(${name} PROPERTIES LABELS e2e ENVIRONMENT PCIEBW_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
+# Staging feeds two links chunk by chunk, so a thread that waits for a core loses rate.
+set_tests_properties(e2e_peers PROPERTIES RUN_SERIAL ON)

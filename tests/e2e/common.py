@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from fake_machine import Gpu, Machine
+from fake_machine import PROGRAM, Gpu, Machine
 
 KIB, MIB = 1 << 10, 1 << 20
 DIRECTIONS = ("h2d", "d2h")
@@ -45,3 +45,7 @@ def assert_refused(outcome, status, *phrases):
     for phrase in phrases:
         assert phrase in outcome.stderr
     assert outcome.ledger["call clCreateBuffer"] == 0
+
+
+def sanitized():
+    return b"san_init" in PROGRAM.read_bytes()

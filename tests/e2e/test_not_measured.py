@@ -4,7 +4,7 @@ import csv
 from xml.etree import ElementTree
 
 import pytest
-from common import BRIEF, gpus
+from common import BRIEF, gpus, sanitized
 
 from fake_machine import Abort, Fail, Gpu, Hang, Machine, validate
 
@@ -57,6 +57,8 @@ def test_a_driver_that_hangs_as_it_starts(run, written):
 
 
 def test_too_few_files_to_start_the_measuring_process(run, written):
+    if sanitized():
+        pytest.skip("the check of each virtual call needs a pipe")
     assert run(gpus(1), "check", *OUTPUTS, wrapper=["prlimit", "--nofile=5"]).status == 3
     assert_all_fail(written(), "too many open files")
 

@@ -5,17 +5,11 @@ import signal
 import subprocess
 
 import pytest
-from common import BRIEF, CORES, SMALL, assert_refused, gpus, near
+from common import BRIEF, CORES, SMALL, assert_refused, gpus, near, sanitized
 from seccomp import kill_at_rename
-
-from fake_machine import PROGRAM
 
 OLD = '{"an earlier": "result"}\n'
 QUICK = (*SMALL, "-i", "2")
-
-
-def sanitized():
-    return b"san_init" in PROGRAM.read_bytes()
 
 
 def test_standard_output_on_a_full_disk(run, tmp_path):

@@ -22,7 +22,8 @@ struct PilotLength {
   unsigned samples;
   Duration batch_time;
 };
-// The median of three ignores one slow sample, such as the first pass over freshly written memory.
+// Its best sample counts. So short a one is slowed by any hiccup, or by memory that the CPU has
+// just touched, and nothing speeds it up.
 constexpr PilotLength brief_pilot{3, std::chrono::milliseconds(1)};
 // A longer hiccup can spoil that. This one outlasts it, for a tenth of a long reading's time.
 constexpr PilotLength second_pilot{30, usual_batch_time};
@@ -72,16 +73,19 @@ class Checker {
  private:
   const Expectations& expectations() const { return session_.request().expectations; }
 
-  void take_pilot(Transfer transfer, PilotLength length) {
+  CaseResults take_pilot(Transfer transfer, PilotLength length) {
     transfer.config.verify = false;
     Case plan = transfer.plan(length.samples);
     plan.batch_time = length.batch_time;
-    pilots_[transfer.route()] = session_.measure(plan, Purpose::pilot).rate();
+    return session_.measure(plan, Purpose::pilot);
   }
 
   void take_pilots(Flow flow) {
     for (const Transfer& transfer : transfers_) {
-      if (transfer.config.flow == flow) take_pilot(transfer, brief_pilot);
+      if (transfer.config.flow != flow) continue;
+      for (const Result& result : take_pilot(transfer, brief_pilot).streams) {
+        if (result.rate) pilots_[transfer.route()] = std::ranges::max(result.samples);
+      }
     }
   }
 
@@ -92,7 +96,7 @@ class Checker {
       if (result == nullptr || !pilot_is_low(run, *result)) continue;
       if (diagnose::might_raise_alarm(run, *result, expectations())) continue;
       session_.expect_more_cases(1);
-      take_pilot(transfer, second_pilot);
+      pilots_[transfer.route()] = take_pilot(transfer, second_pilot).rate();
     }
   }
 

@@ -13,7 +13,7 @@ from .sysfs import Tree
 
 POCL = "libpocl.so.2"
 LEDGER_BYTES = 32 * 1024
-INHERITED = ("PATH", "LLVM_PROFILE_FILE", "GCOV_PREFIX", "UBSAN_OPTIONS", "TSAN_OPTIONS")
+INHERITED = ("PATH", "LLVM_PROFILE_FILE", "GCOV_PREFIX", "UBSAN_OPTIONS")
 SANITIZERS = {
     "ASAN_OPTIONS": ":".join([
         "exitcode=99",  # the usual 1 is a status of the program's own
@@ -25,6 +25,7 @@ SANITIZERS = {
         "allocator_may_return_null=1",
     ]),
     "LSAN_OPTIONS": f"print_suppressions=0:suppressions={SOURCE}/tests/e2e/leaks.supp",
+    "TSAN_OPTIONS": f"halt_on_error=1:suppressions={SOURCE}/tests/e2e/races.supp",
 }
 
 

@@ -36,10 +36,10 @@ nanoseconds& layer::lag() {
 }
 
 // steady_clock::now() itself cannot be replaced in the portable program, which has it inside.
-extern "C" int clock_gettime(clockid_t clock, timespec* time) noexcept {
-  if (clock != CLOCK_MONOTONIC) return real_clock_gettime(clock, time);
+extern "C" int clock_gettime(clockid_t clock_id, timespec* tp) noexcept {
+  if (clock_id != CLOCK_MONOTONIC) return real_clock_gettime(clock_id, tp);
   thread_local nanoseconds latest{};
   latest = std::max(latest, layer::real_now().time_since_epoch() - layer::lag());
-  *time = {.tv_sec = latest / seconds(1), .tv_nsec = (latest % seconds(1)).count()};
+  *tp = {.tv_sec = latest / seconds(1), .tv_nsec = (latest % seconds(1)).count()};
   return 0;
 }
