@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "commands/tune/knees.hpp"
 #include "commands/tune/tuning.hpp"
 #include "runner/simulation.hpp"
 
@@ -70,6 +71,31 @@ TEST(Tune, RepeatsItsAdviceOnAHostThatDriftsAndSaysSo) {
   }
   EXPECT_LE(std::ranges::max(sizes) / std::ranges::min(sizes), 4U);
   EXPECT_GE(notes, 4U);
+}
+
+// Each copy costs the time of 100 KiB, so 1 MiB reaches 91% and 16 MiB 99.4%.
+commands::SizeSweep sweep_up_to(Bytes largest) {
+  commands::SizeSweep sweep;
+  for (Bytes size = 4_KiB; size <= largest; size = size * 2) {
+    const auto bytes = static_cast<double>(size.count());
+    sweep[size].assign(10, Rate::from_gb_s(55 * bytes / (bytes + 102'400)));
+  }
+  return sweep;
+}
+
+TEST(Tune, ASlowTurnOrSpoiledSamplesDoNotMakeASmallSizeSeemEnough) {
+  for (const Bytes first_slowed : {4_KiB, 256_MiB}) {
+    auto sweep = sweep_up_to(256_MiB);
+    for (auto& [size, samples] : sweep) {
+      if (size >= first_slowed) samples[4] = samples[5] = samples[0] * 0.7;
+    }
+    EXPECT_EQ(commands::smallest_size_within(sweep, 0.10), 1_MiB);
+    EXPECT_EQ(commands::smallest_size_within(sweep, 0.01), 16_MiB);
+  }
+}
+
+TEST(Tune, ASweepThatEndsWhileTheRateRisesNamesItsLargestSize) {
+  EXPECT_EQ(commands::smallest_size_within(sweep_up_to(64_KiB), 0.10), 64_KiB);
 }
 
 TEST(Latency, IsTheTimeOfOneCopy) {

@@ -47,7 +47,7 @@ Tuning Tuner::tune() {
     flow_ = flow_of(direction);
     DirectionTuning& found = tuning.directions.emplace_back(DirectionTuning{direction});
     auto curves = sweep();
-    const Curve& dma = curves[Method::queued_copy];
+    const SizeSweep& dma = curves[Method::queued_copy];
     find_knees(dma, found);
     found.kernel_wins = confirmed_wins<KernelWin>(Method::kernel_copy, curves);
     found.has_batched_copies = has_batched_copies();
@@ -97,13 +97,18 @@ CaseResults Tuner::measure(const TransferConfig& config, unsigned samples, Purpo
   return session_.measure(case_of({binding_}, config, samples), purpose);
 }
 
-Tuner::Estimates Tuner::in_turns(const std::vector<TransferConfig>& candidates, unsigned samples) {
+std::vector<CaseResults> Tuner::results_in_turns(const std::vector<TransferConfig>& candidates,
+                                                 unsigned samples) {
   std::vector<Case> cases;
   cases.reserve(candidates.size());
   for (const TransferConfig& config : candidates)
     cases.push_back(case_of({binding_}, config, samples));
+  return measure_side_by_side(session_, std::move(cases));
+}
+
+Tuner::Estimates Tuner::in_turns(const std::vector<TransferConfig>& candidates, unsigned samples) {
   Estimates estimates;
-  for (const CaseResults& results : measure_side_by_side(session_, std::move(cases))) {
+  for (const CaseResults& results : results_in_turns(candidates, samples)) {
     estimates.push_back(results.estimate());
   }
   return estimates;
@@ -122,7 +127,7 @@ std::optional<Duration> Tuner::pin_time() {
   return std::nullopt;
 }
 
-std::map<Method, Tuner::Curve> Tuner::sweep() {
+std::map<Method, SizeSweep> Tuner::sweep() {
   const Bytes first = std::min(smallest_size, buffer_);
   const bool with_kernel =
       measure(transfer(first, Method::kernel_copy), 2, Purpose::pilot).rate().has_value();
@@ -135,37 +140,31 @@ std::map<Method, Tuner::Curve> Tuner::sweep() {
       candidates.push_back(transfer(size, Method::batched_copy));
     }
   }
-  const Estimates rates = in_turns(candidates, sweep_samples);
-  std::map<Method, Curve> curves;
-  for (std::size_t at = 0; at < rates.size(); ++at) {
-    if (rates[at]) curves[candidates[at].method].emplace(candidates[at].size, *rates[at]);
+  const auto results = results_in_turns(candidates, sweep_samples);
+  std::map<Method, SizeSweep> curves;
+  for (std::size_t at = 0; at < results.size(); ++at) {
+    if (!results[at].estimate()) continue;
+    curves[candidates[at].method].emplace(candidates[at].size, results[at].streams.front().samples);
   }
   return curves;
 }
 
-void Tuner::find_knees(const Curve& curve, DirectionTuning& found) {
+void Tuner::find_knees(const SizeSweep& curve, DirectionTuning& found) {
   if (curve.empty()) return;
-  const stats::Estimate& plateau = curve.rbegin()->second;
+  const stats::Estimate plateau = *stats::estimate(curve.rbegin()->second);
   unsteadiness_ = std::max(unsteadiness_, stats::uncertainty(plateau).value_or(0));
-  const auto smallest_not_short_by = [&](double share) {
-    return std::ranges::find_if(curve,
-                                [&](const auto& point) {
-                                  return stats::compare(point.second, plateau, share) !=
-                                         Relation::below;
-                                })
-        ->first;
-  };
-  found.size_90 = smallest_not_short_by(0.10);
-  found.size_99 = smallest_not_short_by(0.01);
+  found.size_90 = smallest_size_within(curve, 0.10);
+  found.size_99 = smallest_size_within(curve, 0.01);
 }
 
 // Where the rival beat queued copies in the sweep, measures both afresh.
 template <typename Win>
-std::vector<Win> Tuner::confirmed_wins(Method rival, std::map<Method, Curve>& curves) {
-  const Curve& queued = curves[Method::queued_copy];
+std::vector<Win> Tuner::confirmed_wins(Method rival, std::map<Method, SizeSweep>& curves) {
+  const SizeSweep& queued = curves[Method::queued_copy];
   std::vector<TransferConfig> candidates;
-  for (const auto& [size, rate] : curves[rival]) {
-    if (!queued.contains(size) || !wins(rate, queued.at(size))) continue;
+  for (const auto& [size, samples] : curves[rival]) {
+    if (!queued.contains(size)) continue;
+    if (!wins(stats::estimate(samples), stats::estimate(queued.at(size)))) continue;
     candidates.push_back(transfer(size, rival));
     candidates.push_back(transfer(size));
   }

@@ -3,6 +3,7 @@
 #include <map>
 #include <vector>
 
+#include "commands/tune/knees.hpp"
 #include "commands/tune/tuning.hpp"
 #include "runner/session.hpp"
 
@@ -19,21 +20,22 @@ class Tuner {
 
  private:
   using Estimates = std::vector<std::optional<stats::Estimate>>;
-  using Curve = std::map<Bytes, stats::Estimate>;
 
   runner::TransferConfig transfer(Bytes size, Method method = Method::queued_copy,
                                   Memory memory = Memory::pinned) const;
   runner::TransferConfig staged(Staging staging) const;
   runner::CaseResults measure(const runner::TransferConfig& config, unsigned samples,
                               Purpose purpose = Purpose::reading);
+  std::vector<runner::CaseResults> results_in_turns(
+      const std::vector<runner::TransferConfig>& candidates, unsigned samples);
   Estimates in_turns(const std::vector<runner::TransferConfig>& candidates, unsigned samples);
 
   bool has_batched_copies() const;
   std::optional<Duration> pin_time();
-  std::map<Method, Curve> sweep();
-  void find_knees(const Curve& curve, DirectionTuning& found);
+  std::map<Method, SizeSweep> sweep();
+  void find_knees(const SizeSweep& curve, DirectionTuning& found);
   template <typename Win>
-  std::vector<Win> confirmed_wins(Method rival, std::map<Method, Curve>& curves);
+  std::vector<Win> confirmed_wins(Method rival, std::map<Method, SizeSweep>& curves);
   void weigh_pageable(std::optional<Duration> pin_time, DirectionTuning& found);
   bool fits(Staging staging) const;
   unsigned best_threads(Bytes chunk);

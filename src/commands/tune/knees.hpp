@@ -1,0 +1,16 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "model/units.hpp"
+
+namespace pcie_bandwidth::commands {
+
+// The samples of each size, none empty. Those at one position were taken in the same turn.
+using SizeSweep = std::map<Bytes, std::vector<Rate>>;
+
+// The smallest size that is not shown to fall short of the largest ones by more than `share`.
+Bytes smallest_size_within(const SizeSweep& sweep, double share);
+
+}  // namespace pcie_bandwidth::commands
