@@ -30,7 +30,7 @@ inline constexpr double usual_level = 0.75;
 inline constexpr double dip_begins = 0.70;
 inline constexpr double dip_ends = 0.80;
 // A sample lasts milliseconds, so the scheduler can spoil the odd one on any machine. The first
-// share of low samples earns a second look, and more than the second share an alarm.
+// share of low samples brings a longer reading, and more than the second share an alarm.
 inline constexpr double doubtful_dips = 0.05;
 inline constexpr double alarming_dips = 0.10;
 inline constexpr std::size_t fewest_samples_for_dips = 30;

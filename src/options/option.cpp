@@ -71,7 +71,7 @@ std::span<const OptionSpec> shared_options() {
    [](Options& to, Text text) { to.request.max_size = parse_size(text); }},
   {{"-d", "--direction"}, list, "LIST",
    "h2d (host to GPU), d2h (GPU to host), or all. The main run and soak also take bidir (both at "
-   "once).", "h2d for the main run; otherwise h2d,d2h", {"h2d", "d2h", "all"},
+   "once).", "h2d for the main run and contention; otherwise h2d,d2h", {"h2d", "d2h", "all"},
    [](Options& to, Text text) { to.request.flows = parse_flows(text, {Flow::h2d, Flow::d2h}); }},
   {{"--memory-node"}, list, "LIST", "NUMA node of each GPU's host buffer.", "the NUMA node of its core", {},
    [](Options& to, Text text) { to.request.memory_nodes = parse_ids<NodeId>(text); }},

@@ -4,7 +4,9 @@
 #include <random>
 #include <sstream>
 
+#include "commands/compare/compare.hpp"
 #include "commands/peers/command.hpp"
+#include "commands/report/fleet.hpp"
 #include "commands/run_document.hpp"
 #include "runner/simulation.hpp"
 
@@ -332,6 +334,57 @@ TEST(Peers, WithoutDirectAccessTheBestPairIsNotUnderOneSwitch) {
   EXPECT_EQ(sets_of(run, 2), (std::vector<GpuNumbers>{{0, 2}, {1, 3}}));
   EXPECT_EQ(peers_in(run).ring.at(0).device, PciAddress{.bus = 100});
   EXPECT_EQ(peers_in(run).ring.at(2).device, PciAddress{.bus = 101});
+}
+
+// One run a day of one host, oldest first.
+std::vector<commands::RunDigest> history_of(std::vector<pcie_bandwidth::Run> runs) {
+  std::vector<commands::RunDigest> digests;
+  for (auto& run : runs) {
+    run.host.name = "n1";
+    run.host.time = std::chrono::sys_days(std::chrono::days(20'000 + digests.size()));
+    digests.push_back(commands::digest_of(run, std::to_string(digests.size())));
+  }
+  return digests;
+}
+
+pcie_bandwidth::Run pair_with(std::optional<SimulatedPath> path) {
+  PeerWorld world(2);
+  world.plant(path);
+  return world.measure();
+}
+
+TEST(Peers, OnlyDirectCopiesClearAFaultOfTheDirectPath) {
+  const auto corrupt = pair_with(SimulatedPath{.fault = PathFault::corrupt});
+  const auto verdict_after = [&](const pcie_bandwidth::Run& later) {
+    return commands::fleet_of(history_of({corrupt, later})).verdict;
+  };
+  EXPECT_EQ(verdict_after(pair_with(std::nullopt)), Verdict::fail);
+  EXPECT_EQ(verdict_after(PeerWorld(2).measure()), Verdict::pass);
+}
+
+TEST(Peers, OldDirectRatesDoNotStandInForMissingOnesOrForAnotherCard) {
+  const auto good = PeerWorld(2).measure();
+  const commands::Demands demands{.reference = commands::reference_of(history_of({good})),
+                                  .tolerance = 0.05};
+  const auto host_after = [&](const pcie_bandwidth::Run& later) {
+    return commands::fleet_of(history_of({good, later}), {}, demands).hosts.at(0);
+  };
+  EXPECT_EQ(host_after(good).verdict, Verdict::pass);
+  EXPECT_NE(host_after(pair_with(std::nullopt)).verdict, Verdict::pass);
+  auto replaced = PeerWorld(2).run({.command = Command::check});
+  EXPECT_THAT(host_after(replaced).figures, Not(IsEmpty()));
+  replaced.gpus.at(1).uuid = "another";
+  EXPECT_THAT(host_after(replaced).figures, IsEmpty());
+}
+
+TEST(Peers, LosingDirectAccessIsARegression) {
+  const auto direct = PeerWorld(2).measure();
+  const auto staged = pair_with(std::nullopt);
+  const auto lost = commands::compare(direct, staged, 0.05);
+  EXPECT_TRUE(is_regression(lost));
+  EXPECT_EQ(lost.findings.at(0).code, FindingCode::no_peer_access);
+  EXPECT_FALSE(is_regression(commands::compare(staged, staged, 0.05)));
+  EXPECT_FALSE(is_regression(commands::compare(staged, direct, 0.05)));
 }
 
 TEST(Peers, InAVmMissingAccessIsNoFaultOfAcs) {

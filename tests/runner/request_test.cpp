@@ -55,7 +55,7 @@ TEST(Request, StillRunsSmallSizesUnderALimitBelowTheDriversRoom) {
   EXPECT_TRUE(result_of(world.run({.size_count = 1, .min_size = 64_MiB}), 0).rate);
 }
 
-TEST(Seats, AreDistinctCoresOnEachGpusNodeWhileTheyLast) {
+TEST(Bindings, AreDistinctCoresOnEachGpusNodeWhileTheyLast) {
   Simulation world(4);
   world.nodes = {Simulation::node(0, {0, 1}), Simulation::node(1, {8, 9})};
   for (const unsigned gpu : {0, 1, 2}) world.gpus[gpu].node = NodeId(1);
@@ -67,7 +67,7 @@ TEST(Seats, AreDistinctCoresOnEachGpusNodeWhileTheyLast) {
   EXPECT_EQ(result_of(run, 0).key.placement.memory_node, NodeId(1));
 }
 
-TEST(Seats, BothDirectionsShareACoreOnlyIfTheyMust) {
+TEST(Bindings, BothDirectionsShareACoreOnlyIfTheyMust) {
   const auto back_from = [](Request request) {
     request.flows = {Flow::bidir};
     Simulation world(4);
@@ -84,7 +84,7 @@ TEST(Seats, BothDirectionsShareACoreOnlyIfTheyMust) {
   EXPECT_EQ(back_from({.all_gpus = true}), std::pair(0U, true));
 }
 
-TEST(Seats, AGrantFarFromTheGpuIsUsedAndReported) {
+TEST(Bindings, AGrantFarFromTheGpuIsUsedAndReported) {
   Simulation world(1);
   world.nodes = {Simulation::node(0, {0, 1}), Simulation::node(1, {8, 9})};
   world.nodes[0].allowed_cores.clear();

@@ -1,8 +1,25 @@
 #include <algorithm>
 
 #include "commands/compare/parts.hpp"
+#include "commands/peers/peers.hpp"
 
 namespace pcie_bandwidth::commands {
+namespace {
+
+// Not if the new run chose an API that has no direct copies.
+bool lost_direct_access(const Run& before, const Run& after, const Renumbering& matches) {
+  const auto& new_pairs = after.own.get<Peers>().pairs;
+  return std::ranges::any_of(before.own.get<Peers>().pairs, [&](const PeerPair& old) {
+    if (!old.is_direct() || !matches.contains(old.from) || !matches.contains(old.to)) return false;
+    const GpuIndex from = matches.at(old.from);
+    return find_gpu(before, old.from)->api == find_gpu(after, from)->api &&
+           std::ranges::any_of(new_pairs, [&](const PeerPair& pair) {
+             return pair.from == from && pair.to == matches.at(old.to) && pair.direct == false;
+           });
+  });
+}
+
+}  // namespace
 
 std::vector<Finding> new_alarms(const Run& before, const Run& after, const Renumbering& matches) {
   const auto is_old = [&](const Finding& alarm) {
@@ -24,6 +41,12 @@ std::vector<Finding> new_alarms(const Run& before, const Run& after, const Renum
     });
   };
   std::vector<Finding> alarms = after.findings;
+  // A lack of direct access is only information, unless the machine had it before.
+  if (lost_direct_access(before, after, matches)) {
+    for (Finding& finding : alarms) {
+      if (finding.code == FindingCode::no_peer_access) finding.severity = Severity::warn;
+    }
+  }
   std::erase_if(alarms,
                 [&](const Finding& one) { return one.severity == Severity::info || is_old(one); });
   return alarms;

@@ -4,6 +4,7 @@
 #include <array>
 #include <set>
 
+#include "commands/peers/peers.hpp"
 #include "commands/report/parts.hpp"
 #include "commands/table.hpp"
 #include "diagnose/rate_doubt.hpp"
@@ -109,6 +110,15 @@ bool is_hidden(const Gpu& gpu) {
          std::ranges::count(on_purpose, gpu.unavailable->cause) > 0;
 }
 
+std::set<Place> peers_of(const Run& run, const Gpu& gpu, bool (*counts)(const PeerPair&)) {
+  std::vector<GpuIndex> peers;
+  for (const PeerPair& pair : run.own.get<Peers>().pairs) {
+    if (pair.from == gpu.index && counts(pair)) peers.push_back(pair.to);
+  }
+  const auto places = places_of(run, peers);
+  return {places.begin(), places.end()};
+}
+
 std::optional<Coverage> coverage_of(const Run& run, const Gpu& gpu, bool has_alarm) {
   if (!run.complete || gpu.failure) return std::nullopt;
   Coverage coverage{.passed = !has_alarm && gpu.verdict.value_or(Verdict::pass) == Verdict::pass};
@@ -121,6 +131,8 @@ std::optional<Coverage> coverage_of(const Run& run, const Gpu& gpu, bool has_ala
     coverage.verified &= result.verified == true;
   }
   if (directions.size() == 1) coverage.only_direction = *directions.begin();
+  coverage.direct_peers =
+      peers_of(run, gpu, [](const PeerPair& pair) { return pair.direct_rate.median.has_value(); });
   const bool has_latency = std::ranges::any_of(run.latencies, [&](const Latency& latency) {
     return latency.gpu == gpu.index && latency.median;
   });
@@ -133,10 +145,12 @@ Sighting sighting_of(const Run& run, const Gpu& gpu, const std::vector<HostFindi
     return std::ranges::count(finding.places, place_in(gpu)) > 0;
   });
   // Every runtime that gives a card's UUID gives it in every run. Others may have a serial.
-  Sighting sighting{.card = gpu.uuid || !gpu.index ? gpu.uuid : gpu.serial,
-                    .hidden = is_hidden(gpu),
-                    .has_alarm = has_alarm,
-                    .coverage = coverage_of(run, gpu, has_alarm)};
+  Sighting sighting{
+      .card = gpu.uuid || !gpu.index ? gpu.uuid : gpu.serial,
+      .hidden = is_hidden(gpu),
+      .has_alarm = has_alarm,
+      .direct_peers = peers_of(run, gpu, [](const PeerPair& pair) { return pair.is_direct(); }),
+      .coverage = coverage_of(run, gpu, has_alarm)};
   for (const Finding& finding : run.findings) {
     if (finding.code == FindingCode::not_graded && gpu.verdict == Verdict::ungraded &&
         std::ranges::count(finding.gpus, gpu.index) > 0) {

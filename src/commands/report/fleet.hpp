@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,7 @@ struct Coverage {
   bool passed = false;
   bool verified = true;
   std::optional<Direction> only_direction;
+  std::set<Place> direct_peers;  // those to which its direct copies were measured
 
   auto operator<=>(const Coverage&) const = default;
 };
@@ -22,6 +24,7 @@ struct Sighting {
   std::optional<std::string> card;  // what tells it from every other card
   bool hidden = false;              // kept from this run on purpose, as by a container
   bool has_alarm = false;
+  std::set<Place> direct_peers;      // those to which it was granted direct access
   std::optional<Coverage> coverage;  // unknown if it was not measured
   std::optional<std::string> ungraded_because;
 };

@@ -20,6 +20,22 @@ bool covers_all(const std::map<Place, Coverage>& slots, const std::vector<Place>
   });
 }
 
+// Copies through the host say nothing about a direct path.
+bool repeats_direct_copies(const std::map<Place, Coverage>& later, const RunDigest& run,
+                           const std::vector<Place>& places) {
+  for (std::size_t position = 0; position < run.sightings.size(); ++position) {
+    const std::set<Place>& wanted = run.sightings[position].direct_peers;
+    if (wanted.empty()) continue;
+    const Place place = place_of(run.host.gpus[position]);
+    if (std::ranges::count(places, place) == 0) continue;
+    const auto slot = later.find(place);
+    if (slot == later.end() || !std::ranges::includes(slot->second.direct_peers, wanted)) {
+      return false;
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 void LaterRuns::add(const RunDigest& run) {
@@ -61,7 +77,10 @@ bool LaterRuns::clear(const RunDigest& run, const HostFinding& finding) const {
             coverage.only_direction == finding.direction);
   };
   return any(run, [&](const Measured& later) {
-    if (!finding.places.empty()) return covers_all(later.slots, finding.places, disproves);
+    if (!finding.places.empty()) {
+      return covers_all(later.slots, finding.places, disproves) &&
+             repeats_direct_copies(later.slots, run, finding.places);
+    }
     // Too few GPUs are not mended by a run that merely demands fewer.
     return !is_missing || later.gpu_count > run.host.gpu_count.value_or(0);
   });
@@ -70,6 +89,8 @@ bool LaterRuns::clear(const RunDigest& run, const HostFinding& finding) const {
 bool LaterRuns::overrule(const RunDigest& run, const std::vector<Place>& places,
                          Verdict verdict) const {
   return any(run, [&](const Measured& later) {
+    const bool is_alarm = verdict == Verdict::warn || verdict == Verdict::fail;
+    if (is_alarm && !repeats_direct_copies(later.slots, run, places)) return false;
     return covers_all(later.slots, places, [&](const Coverage& coverage) {
       return coverage.passed || verdict != Verdict::fail;
     });

@@ -83,6 +83,8 @@ class Merger {
                     std::ranges::count(run.host.gpus, GpuKind::discrete, &FleetGpu::kind) == 0;
     add_verdict(run);
     for (const FleetFigure& figure : run.host.figures) {
+      if (later_.overrule(run, figure.places, Verdict::pass) || is_of_old_card(run, figure))
+        continue;
       if (figures_.emplace(figure.name, figure.places).second) host_.figures.push_back(figure);
     }
     later_.add(run);
@@ -116,6 +118,18 @@ class Merger {
     if (std::ranges::count(host_.commands, run.commands.front()) > 0) return;
     host_.commands.push_back(run.commands.front());
     host_.complete = host_.complete && run.complete;
+  }
+
+  bool is_of_old_card(const RunDigest& run, const FleetFigure& figure) const {
+    for (std::size_t position = 0; position < run.sightings.size(); ++position) {
+      const auto& card = run.sightings[position].card;
+      const Place place = place_of(run.host.gpus[position]);
+      if (card && std::ranges::count(figure.places, place) > 0 &&
+          card != slots_[positions_.at(place)].card) {
+        return true;
+      }
+    }
+    return false;
   }
 
   // Only where the run's GPUs and findings do not account for it.
