@@ -1,5 +1,6 @@
 """What the tests of several commands share."""
 
+import functools
 import os
 
 import pytest
@@ -27,7 +28,8 @@ BRIEF = {
 
 
 def near(value, tolerance=0.05):
-    return pytest.approx(value, rel=tolerance)
+    # A sanitized program is slow enough to lower its own rates, so it gets more room.
+    return pytest.approx(value, rel=max(tolerance, 0.3) if sanitized() else tolerance)
 
 
 def gpus(count, **features):
@@ -47,5 +49,6 @@ def assert_refused(outcome, status, *phrases):
     assert outcome.ledger["call clCreateBuffer"] == 0
 
 
+@functools.cache
 def sanitized():
     return b"san_init" in PROGRAM.read_bytes()
